@@ -1,0 +1,20 @@
+"""The harness. Tool files and scripts import what they need from here."""
+
+from agent.displays import Chart, Code, Figure, File, Image, Link, Links, Table
+from agent.tool import Output, Tool, ToolContext, ToolError, tool
+
+__all__ = [
+    "Chart",
+    "Code",
+    "Figure",
+    "File",
+    "Image",
+    "Link",
+    "Links",
+    "Output",
+    "Table",
+    "Tool",
+    "ToolContext",
+    "ToolError",
+    "tool",
+]

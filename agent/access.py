@@ -1,0 +1,57 @@
+"""Owner or visitor: the one decision on which every permission rests."""
+
+import ipaddress
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from urllib.parse import urlsplit
+
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded", "x-real-ip", "x-original", "x-envoy", "x-client-ip", "true-client")
+TUNNEL_HEADERS = ("cf-", "fly-", "tailscale-", "ngrok-", "x-amzn-", "x-azure-", "x-streamlit-user")
+
+
+class Refused(Exception):
+    """Something that is not allowed, or is past a limit. The message is for the person."""
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who is asking. `user` names whose chats these are; `at_machine` holds whatever VITRINA_MODE says."""
+
+    owner: bool = False
+    at_machine: bool = False
+    user: str = "visitor"
+
+
+OWNER = Access(owner=True, at_machine=True, user="owner")
+
+
+def judge(peer: str | None, headers: Mapping[str, str], app: PurePath = Path(__file__)) -> Access:
+    """Decide from a connection's peer address and headers. Any doubt means visitor."""
+    lowered = {name.lower(): value for name, value in headers.items()}
+    at_machine = (
+        _is_loopback(peer or "")
+        and _names_loopback("//" + lowered.get("host", ""))
+        and _names_loopback(lowered.get("origin", ""))
+        and not any(name.startswith(PROXY_HEADERS + TUNNEL_HEADERS) for name in lowered)
+        and not app.is_relative_to("/mount/src")  # Community Cloud, whose proxy makes everyone look local
+    )
+    mode = os.environ.get("VITRINA_MODE", "").strip().lower()
+    owner = mode == "private" if mode else at_machine
+    return Access(owner, at_machine, "owner" if owner else "visitor")
+
+
+def _names_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+    except ValueError:
+        return False
+    return host == "localhost" or _is_loopback(host)
+
+
+def _is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,118 @@
+"""Running one call. Whatever goes wrong becomes an error result that tells the model how to fix it."""
+
+import asyncio
+import inspect
+import json
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from time import time
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from agent.access import Refused
+from agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
+from agent.runner import in_thread
+from agent.tool import Output, Tool, ToolContext, ToolError
+from agent.transcript import Call, Json, Result, Status, encodable
+
+
+async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Result:
+    """Run the call, if it is valid, and return its whole result. Only cancellation is raised."""
+    started = time()
+    status: Status = "failed"
+    displays: tuple[Display, ...] = ()
+    try:
+        tool, arguments = resolve(call, tools, context)
+        output = _as_output(await _invoke(tool.function, arguments, tool))
+        text, displays, status = output.text, _plain(output.displays), "done"
+    except (ToolError, Refused) as error:
+        text = f"Error: {error}"
+    except (Exception, SystemExit) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        text = (
+            f"Error: {call.name} raised {type(error).__name__}: {error} ({Path(frame.filename).name}, "
+            f"line {frame.lineno}). Check the arguments and try again, or tell the person that it failed."
+        )
+    text = encodable(text) if text.strip() else "(no output)"
+    return Result(call.id, status, text, displays, at=started, seconds=time() - started)
+
+
+async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> tuple[Display, ...]:
+    """What allowing the call would do, if its tool can say."""
+    try:
+        tool, arguments = resolve(call, tools, context)
+        return _plain(await _invoke(tool.preview, arguments, tool)) if tool.preview else ()
+    except Exception as error:
+        return (Code(encodable(f"No preview: {error}")),)
+
+
+def resolve(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> tuple[Tool, Json]:
+    """The call's tool and its validated arguments. Raises ToolError if it cannot run."""
+    tool = tools.get(call.name)
+    if tool is None or (tool.owner_only and not context.access.owner):
+        others = f"Use one of: {', '.join(tools)}." if tools else "No tools are on, so answer without one."
+        raise ToolError(f"The tool {call.name!r} is unknown or switched off. {others}")
+    text = call.arguments.strip() or "{}"
+    try:
+        if not isinstance(json.loads(text), dict):
+            raise ValueError("it must be an object")
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"The arguments are not valid JSON ({error}). Call again with one JSON object.") from None
+    try:
+        arguments = tool.parse(text)
+    except ValueError as error:
+        takes = ", ".join(tool.schema.get("properties", {})) or "no arguments"
+        raise ToolError(f"Invalid arguments: {_problems(error)}. Fix them and call again; it takes {takes}.") from None
+    return tool, arguments | ({tool.context_parameter: context} if tool.context_parameter else {})
+
+
+def _problems(error: ValueError) -> str:
+    if isinstance(error, ValidationError):
+        return "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+    return str(error)
+
+
+async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> Any:
+    deadline = asyncio.timeout(tool.timeout)
+    try:
+        async with deadline:
+            if inspect.iscoroutinefunction(function):
+                return await function(**arguments)
+            value = await in_thread(function, **arguments)
+            return await value if inspect.isawaitable(value) else value
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+    advice = "It may still take effect: check before repeating it" if tool.confirm else "Ask for less, or try once more"
+    raise ToolError(f"{tool.name} timed out after {tool.timeout:g} seconds. {advice}.")
+
+
+def _as_output(value: object) -> Output:
+    if isinstance(value, Output):
+        return Output(_as_output(value.text).text, *value.displays)
+    if isinstance(value, str):
+        return Output(value)
+    if isinstance(value, Image):
+        return Output("An image, which the person can see.", value)
+    text = to_json(value, fallback=_python_value).decode()
+    return Output(text, value) if isinstance(value, Figure | Table | Chart | Code | Links | File) else Output(text)
+
+
+def _plain(displays: Sequence[Display]) -> tuple[Display, ...]:
+    """Through JSON and back, so that dates, decimals and NaN become what can be saved and drawn."""
+    if not displays:
+        return ()
+    return _displays().validate_json(to_json(displays, fallback=_python_value, inf_nan_mode="null"))
+
+
+def _python_value(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)  # NumPy's arrays and numbers
+
+
+@cache
+def _displays() -> TypeAdapter[tuple[Display, ...]]:
+    return TypeAdapter(tuple[Display, ...], config={"coerce_numbers_to_str": True})

@@ -1,0 +1,42 @@
+"""The stated limits, which keep one person from starving the rest. docs/hosting.md lists them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from weakref import WeakValueDictionary
+
+from agent.access import Access, Refused
+
+MB = 1_000_000
+MESSAGE_CHARACTERS = 200_000
+FILE_BYTES = 50 * MB
+LOG_BYTES = 200 * MB
+VISITOR_FILE_BYTES = 10 * MB
+WORKSPACE_BYTES = 1000 * MB
+VISITOR_WORKSPACE_BYTES = 30 * MB
+QUEUED_MESSAGES = 5
+CALLS_AT_ONCE = 16
+VISITOR_RUNS = 4
+ALL_VISITORS_RUNS = 100
+VISITOR_STEPS = 25
+VISITOR_CHATS = 50
+VISITOR_CHAT_CHARACTERS = 5 * MB
+CHILD_PROCESSES = 3
+CHILD_WAIT_SECONDS = 15
+
+_children = asyncio.Semaphore(CHILD_PROCESSES)
+_visitors_children: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+@asynccontextmanager
+async def child_slot(access: Access) -> AsyncIterator[None]:
+    """Hold this while a child process works for someone. A visitor gets one slot at a time."""
+    async with AsyncExitStack() as held:
+        try:
+            async with asyncio.timeout(CHILD_WAIT_SECONDS):
+                if not access.owner:
+                    await held.enter_async_context(_visitors_children.setdefault(access.user, asyncio.Lock()))
+                await held.enter_async_context(_children)
+        except TimeoutError:
+            raise Refused("The server is busy running other code and queries. Try again in a moment.") from None
+        yield

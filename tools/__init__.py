@@ -1,0 +1,1 @@
+"""The built-in tools. None imports its library before it is first used."""
