@@ -113,7 +113,7 @@ def _build(function: Callable[..., Any], options: Options) -> Tool:
         if key != context_parameter:
             described: Json = {"description": notes[key]} if notes.get(key) else {}
             default = ... if parameter.default is parameter.empty else parameter.default
-            annotation = Annotated[hints.get(key, Any), Field(alias=key, **described)]
+            annotation: Any = Annotated[hints.get(key, Any), Field(alias=key, **described)]
             fields[f"p_{key}"] = (annotation, default)
     model = create_model(name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
 
