@@ -1,0 +1,1 @@
+"""Reading documents, and finding passages in them."""
