@@ -1,0 +1,53 @@
+"""Exchange rates from Frankfurter, which blends those that central banks publish."""
+
+import datetime as dt
+from typing import Annotated
+
+from pydantic import Field
+
+from agent import Figure, Output, ToolError, tool
+from tools.services import get_json, number
+
+URL = "https://api.frankfurter.dev/v2"
+
+Currency = Annotated[str, Field(pattern="^[A-Za-z]{3}$")]
+
+
+@tool
+def convert_currency(
+    amount: float, from_currency: Currency, to_currency: Currency, date: dt.date | None = None
+) -> Output:
+    """Convert money between currencies.
+
+    Args:
+        from_currency: ISO code, such as USD.
+        to_currency: ISO code, such as MXN.
+        date: A past day. Leave out for the latest rate.
+    """
+    # The service would answer with its latest rate. The day begins first at UTC+14.
+    if date and date > (dt.datetime.now(dt.UTC) + dt.timedelta(hours=14)).date():
+        raise ToolError(f"{date} is in the future, so it has no rate yet. Leave the date out for the latest rate.")
+    base, quote = from_currency.upper(), to_currency.upper()
+    rate, day = _rate(base, quote, date)
+    if rate < 1:  # Small rates come rounded to as few as two digits; the reverse pair keeps five.
+        reverse, day = _rate(quote, base, date)
+        rate = 1 / reverse
+    source = f"1 {base} = {number(rate)} {quote} on {day}"
+    if date and day != str(date):
+        source += f", as {date} has no rate of its own"
+    source += ". Source: Frankfurter (central banks' rates)."
+    return Output(
+        f"{number(amount, 12)} {base} = {number(amount * rate, 3)} {quote}\n{source}",
+        Figure(
+            f"{number(amount, 12, grouped=True)} {base}", f"{number(amount * rate, 3, grouped=True)} {quote}", source
+        ),
+    )
+
+
+def _rate(base: str, quote: str, date: dt.date | None) -> tuple[float, str]:
+    advice = {
+        404: f"Frankfurter has no {base} to {quote} rate for {date or 'today'}. Check the codes, or try another date.",
+        422: f"Frankfurter does not know {base} or {quote}. Use ISO 4217 codes, such as USD, EUR or MXN.",
+    }
+    answer = get_json("Frankfurter", f"{URL}/rate/{base}/{quote}", {"date": date}, advice)
+    return answer["rate"], answer["date"]

@@ -1,0 +1,55 @@
+"""A share's latest price and its history."""
+
+from typing import Annotated, Literal
+
+from pydantic import StringConstraints
+
+from agent import Chart, Figure, Output, tool
+from tools.services import number
+from tools.yahoo import find_listings, get_prices
+
+CLOSES_IN_TEXT = 25
+CLOSES_IN_CHART = 1300
+
+
+@tool
+def stock_price(
+    company: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)],
+    period: Literal["5d", "1mo", "3mo", "6mo", "ytd", "1y", "2y", "5y", "10y", "max"] = "1mo",
+) -> Output:
+    """Get a share's price and its history.
+
+    Args:
+        company: Name, or ticker in capitals.
+    """
+    listing, *others = find_listings(company)
+    prices = get_prices(listing.symbol, period)
+    closes, unit = prices.closes, prices.currency
+
+    earlier = [day for day in closes if day < f"{prices.at:%Y-%m-%d}"]
+    changes = [
+        Figure(f"Since the close of {day}", f"{prices.price / closes[day] - 1:+z.2%}", f"{number(closes[day])} {unit}")
+        for day in dict.fromkeys(earlier[-1:] + earlier[:1])
+    ]
+    source = f"At {prices.at:%Y-%m-%d %H:%M %Z}. Source: Yahoo Finance; may be delayed."
+    low, high = (pick(closes, key=closes.__getitem__) for pick in (min, max))
+    listed, drawn = _spread(list(closes), CLOSES_IN_TEXT), _spread(list(closes), CLOSES_IN_CHART)
+    lines = [
+        f"{listing}: {number(prices.price)} {unit}. {source}",
+        *(f"{change.label} ({change.caption}): {change.value}" for change in changes),
+        f"Lowest close {number(closes[low])} on {low}; highest {number(closes[high])} on {high}.",
+        *([f"Other matches: {'; '.join(map(str, others[:3]))}."] if others else []),
+        f"{len(listed)} of {len(closes)} daily closes, adjusted for splits only:",
+        *(f"{day} {number(closes[day])}" for day in listed),
+    ]
+    return Output(
+        "\n".join(lines),
+        Figure(str(listing), f"{number(prices.price, grouped=True)} {unit}", source),
+        *changes,
+        Chart("line", [*drawn], {listing.symbol: [float(number(closes[day])) for day in drawn]}, "Close", y_label=unit),
+    )
+
+
+def _spread(days: list[str], most: int) -> list[str]:
+    """At most so many days, evenly spaced, with the first and the last."""
+    return days if len(days) <= most else [days[step * (len(days) - 1) // (most - 1)] for step in range(most)]
