@@ -27,13 +27,13 @@ class Access:
 OWNER = Access(owner=True, at_machine=True, user="owner")
 
 
-def judge(peer: str | None, headers: Mapping[str, str], app: PurePath = Path(__file__)) -> Access:
-    """Decide from a connection's peer address and headers. Any doubt means visitor."""
+def judge(peer: str, headers: Mapping[str, str], port: int, app: PurePath = Path(__file__)) -> Access:
+    """Decide from a connection's peer address and headers, and the port we listen on. Any doubt means visitor."""
     lowered = {name.lower(): value for name, value in headers.items()}
     at_machine = (
-        _is_loopback(peer or "")
-        and _names_loopback("//" + lowered.get("host", ""))
-        and _names_loopback(lowered.get("origin", ""))
+        _is_loopback(peer)
+        and _names_this_server("//" + lowered.get("host", ""), port)
+        and _names_this_server(lowered.get("origin", ""), port)
         and not any(name.startswith(PROXY_HEADERS + TUNNEL_HEADERS) for name in lowered)
         and not app.is_relative_to("/mount/src")  # Community Cloud, whose proxy makes everyone look local
     )
@@ -42,12 +42,14 @@ def judge(peer: str | None, headers: Mapping[str, str], app: PurePath = Path(__f
     return Access(owner, at_machine, "owner" if owner else "visitor")
 
 
-def _names_loopback(url: str) -> bool:
+def _names_this_server(url: str, port: int) -> bool:
+    """Another port gives away even a proxy that adds no header."""
     try:
-        host = urlsplit(url).hostname or ""
+        parts = urlsplit(url)
+        right_port = parts.port == port if parts.port else port in (80, 443)
     except ValueError:
         return False
-    return host == "localhost" or _is_loopback(host)
+    return right_port and (parts.hostname == "localhost" or _is_loopback(parts.hostname or ""))
 
 
 def _is_loopback(address: str) -> bool:

@@ -83,5 +83,9 @@ class Image:
     data: str
     kind: Literal["image"] = "image"
 
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.data}"
+
 
 Display = Annotated[Figure | Table | Chart | Code | Links | File | Image, Field(discriminator="kind")]

@@ -1,7 +1,7 @@
 """The stated limits, which keep one person from starving the rest. docs/hosting.md lists them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
@@ -20,12 +20,28 @@ VISITOR_RUNS = 4
 ALL_VISITORS_RUNS = 100
 VISITOR_STEPS = 25
 VISITOR_CHATS = 50
-VISITOR_CHAT_CHARACTERS = 5 * MB
+VISITOR_CHAT_BYTES = 5 * MB
 CHILD_PROCESSES = 3
 CHILD_WAIT_SECONDS = 15
 
 _children = asyncio.Semaphore(CHILD_PROCESSES)
 _visitors_children: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+def admit(access: Access, characters: int, queued: int, chat_bytes: int, running: Sequence[Access]) -> None:
+    """Raise Refused if a new message is past a limit. `running` says whose other chats are at work."""
+    if characters > MESSAGE_CHARACTERS:
+        raise Refused(f"A message can hold {MESSAGE_CHARACTERS:,} characters. Attach a longer text as a file.")
+    if queued >= QUEUED_MESSAGES:
+        raise Refused(f"{QUEUED_MESSAGES} messages are waiting already. Let the agent catch up first.")
+    if access.owner:
+        return
+    if chat_bytes > VISITOR_CHAT_BYTES:
+        raise Refused(f"This chat has reached its limit of {VISITOR_CHAT_BYTES // MB} MB. Start a new chat.")
+    if sum(other.user == access.user for other in running) >= VISITOR_RUNS:
+        raise Refused(f"You have {VISITOR_RUNS} answers under way already. Wait for one, or stop it.")
+    if len(running) >= ALL_VISITORS_RUNS:
+        raise Refused("The server is full right now. Try again in a minute.")
 
 
 @asynccontextmanager

@@ -30,3 +30,11 @@ def load_secrets() -> None:
         if (file := folder / ".streamlit" / "secrets.toml").is_file():
             secrets = tomllib.loads(file.read_text("utf-8-sig"))
             os.environ.update({name: str(value) for name, value in secrets.items() if type(value) in (str, int, float)})
+
+
+def number(name: str, default: float) -> float:
+    """A setting that holds a number. One that is blank or misspelt gets the default."""
+    try:
+        return float(os.environ.get(name, "").strip().removeprefix("$"))
+    except ValueError:
+        return default

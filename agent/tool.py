@@ -74,6 +74,10 @@ class Tool:
         return ToolSpec(self.name, self.description, self.schema)
 
     @property
+    def may_ask(self) -> bool:
+        return self.confirm or self.address is not None
+
+    @property
     def summary(self) -> str:
         return self.description.partition("\n")[0]
 

@@ -153,7 +153,8 @@ class Result:
     text: str
     displays: tuple[Display, ...] = ()
     full: str = ""
-    by_person: bool = False
+    by_person: bool = False  # the person typed it
+    edited: bool = False  # the person changed the arguments
     at: float = field(default_factory=time)
     seconds: float = 0
     kind: Literal["result"] = "result"
@@ -163,7 +164,7 @@ class Result:
 class Halt:
     """The turn ended before the model had finished; `text` says why and what to do."""
 
-    reason: Literal["stopped", "limit", "fault", "interrupted"]
+    reason: Literal["stopped", "limit", "fault", "interrupted", "branched"]
     text: str
     kind: Literal["halt"] = "halt"
 

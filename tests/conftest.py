@@ -13,6 +13,7 @@ from agent import ToolContext
 from agent.execute import execute
 from agent.runner import submit
 from agent.transcript import Call
+from tests.scripted.model import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -71,3 +72,21 @@ def run(context):
         return submit(execute(call, {tool.name: tool}, context)).result()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    server = ScriptedModel()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def model(model_server, monkeypatch):
+    """The scripted model, with every provider pointed at it. The test fails if it was sent an invalid request."""
+    for name, value in model_server.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("agent.loop.RETRY_SECONDS", (0.01, 0.01))
+    model_server.rejected.clear()
+    yield model_server
+    assert model_server.rejected == []

@@ -1,0 +1,52 @@
+"""Which calls need the person's approval."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from agent.execute import resolve
+from agent.tool import Tool, ToolContext, ToolError
+from agent.transcript import Call, Entry
+
+
+def reason_to_ask(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> str:
+    """Why the call must wait for Allow or Deny, or "" if it need not."""
+    if call.name not in tools or not tools[call.name].may_ask:
+        return ""
+    try:
+        tool, arguments = resolve(call, tools, context)
+    except ToolError:
+        return ""  # it will fail without running
+    if tool.confirm:
+        return "This call can change something."
+    address = str(arguments.get(tool.address or "") or "")
+    if address and not was_given(address, _sources(context.entries, tools)):
+        return "Neither you nor an earlier result gave this address, and an address can carry your chat elsewhere."
+    return ""
+
+
+def was_given(address: str, texts: Iterator[str]) -> bool:
+    """Whether a text holds this very address: a part of a longer one would let the model spell out a message."""
+    host, slash, path = re.sub(r"(?i)^https?://", "", address.strip()).partition("/")
+    if not host:
+        return False
+    end = r"/?(?![\w/=%&~+-]|[.?:,;]\w)" if path else r"(?![\w@-]|\.\w)"
+    pattern = re.compile(rf"(?<![\w.@-])(?i:{re.escape(host)}){re.escape((slash + path).rstrip('/'))}{end}")
+    return any(pattern.search(text) for text in texts)
+
+
+def _sources(entries: Sequence[Entry], tools: Mapping[str, Tool]) -> Iterator[str]:
+    """What the person wrote and what tools found, less whatever a tool may only have repeated for the model."""
+    calls: dict[str, Call] = {}
+    for entry in entries:
+        if entry.kind == "user":
+            yield entry.text
+        elif entry.kind == "reply":
+            calls |= {call.id: call for call in entry.calls}
+        elif entry.kind == "result" and entry.status == "done":
+            call = calls[entry.call_id]
+            if entry.by_person or (call.name in tools and not tools[call.name].computed):
+                text = entry.full or entry.text
+                if not tools.get(call.name) or not tools[call.name].address:
+                    for echo in set(re.findall(r"[\w-]+\.[^\s\"\\]+", call.arguments)):
+                        text = text.replace(echo, "\0")
+                yield text

@@ -1,0 +1,156 @@
+"""What the model is sent. This is the only place that adapts history, and it depends on the transcript alone."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.displays import Image
+from agent.transcript import Entry, Part, Reply, Result, Setup, ToolSpec, User, last_setup
+
+GO_ON = "Your last reply was cut off. Continue from where it stopped."
+IMAGE_TOKENS = 1600
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A message from the person. `turn` counts from the start of the chat."""
+
+    turn: int
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """A reply that is fit to send back, with one result for each of its calls, in order."""
+
+    turn: int
+    parts: tuple[Part, ...]
+    results: tuple[Result, ...]
+
+
+Message = Prompt | Step
+
+
+@dataclass(frozen=True)
+class Request:
+    setup: Setup
+    messages: list[Message]
+    left_out: int = 0
+
+    @property
+    def model(self) -> str:
+        return self.setup.model.partition(":")[2]
+
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        return setup_tokens(self.setup) + sum(map(message_tokens, self.messages))
+
+
+def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
+    """The request that follows these entries, without the oldest `left_out` turns."""
+    setup = last_setup(entries)
+    assert setup, "a turn records its setup before its first request"
+    results = {entry.call_id: entry for entry in entries if entry.kind == "result"}
+    # A signature covers all that came before it, so it goes back only while none of that has changed.
+    changed = next(at for at in reversed(range(len(entries))) if entries[at].kind in ("user", "setup"))
+    messages: list[Message] = []
+    turn = -1
+    for at, entry in enumerate(entries):
+        turn += entry.kind == "user"
+        if turn < left_out:
+            continue
+        if entry.kind == "user":
+            prompt = _prompt(turn, entry, setup)
+            if messages and isinstance(unanswered := messages[-1], Prompt):  # some models insist on taking turns
+                messages.pop()
+                prompt = Prompt(turn, f"{unanswered.text}\n\n{prompt.text}", unanswered.images + prompt.images)
+            messages.append(prompt)
+        elif entry.kind == "reply" and (parts := _replayable(entry, at > changed and entry.left_out == left_out)):
+            _ask_to_go_on(messages, turn)
+            messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
+    _ask_to_go_on(messages, turn)
+    return Request(setup, messages, left_out)
+
+
+def fit_request(entries: Sequence[Entry], at_least: int = 0) -> Request:
+    """The next request, less the oldest turns if the window is full. It may still be too large."""
+    for entry in reversed(entries):  # keep the last cut, so that the cached prefix holds
+        if entry.kind == "setup" or entry.kind == "reply":
+            at_least = max(at_least, entry.left_out if entry.kind == "reply" else 0)
+            break
+    request = build_request(entries, at_least)
+    if request.tokens <= room(request.setup):
+        return request
+    return build_request(entries, turns_to_drop(request, room(request.setup) * 3 // 4))
+
+
+def turns_to_drop(request: Request, target: int) -> int:
+    """How many turns to leave out to come down to `target` tokens. The current turn always stays."""
+    tokens = request.tokens
+    for message in request.messages:
+        if tokens <= target and isinstance(message, Prompt):
+            return message.turn
+        tokens -= message_tokens(message)
+    return request.messages[-1].turn
+
+
+def room(setup: Setup) -> int:
+    return setup.window - setup.max_tokens
+
+
+def estimate(text: str) -> int:
+    """Tokens, roughly, and rather too many than too few."""
+    return round((len(text) if text.isascii() else len(text.encode())) / 3.5)
+
+
+def tool_tokens(spec: ToolSpec) -> int:
+    return estimate(spec.name + spec.description + json.dumps(spec.schema)) + 15
+
+
+def setup_tokens(setup: Setup) -> int:
+    return estimate(setup.system) + sum(map(tool_tokens, setup.tools))
+
+
+def part_tokens(part: Part) -> int:
+    return estimate(part.name + part.arguments) + 10 if part.kind == "call" else estimate(part.text)
+
+
+def message_tokens(message: Message) -> int:
+    if isinstance(message, Prompt):
+        return estimate(message.text) + IMAGE_TOKENS * len(message.images) + 5
+    return sum(map(part_tokens, message.parts)) + sum(estimate(result.text) + 10 for result in message.results) + 5
+
+
+def _prompt(turn: int, user: User, setup: Setup) -> Prompt:
+    if not user.attachments:
+        return Prompt(turn, user.text)
+    notes = [f"[Attached: {file.name}. {file.summary}]" for file in user.attachments]
+    images = tuple(file.image for file in user.attachments if file.image)
+    if images and not setup.images:
+        notes.append("[This model cannot see images, so they were left out. Say so if it matters.]")
+    return Prompt(turn, "\n\n".join(filter(None, [user.text, *notes])), images if setup.images else ())
+
+
+def _replayable(reply: Reply, signed: bool) -> tuple[Part, ...]:
+    """The parts that any API accepts back: no blank text, no half-written call, no reasoning that leads nowhere."""
+    if reply.finish == "refused" and not reply.calls:
+        return ()
+    parts: list[Part] = []
+    for part in reply.parts:
+        if part.kind == "thought":
+            keep = signed and part.opaque is not None
+        else:
+            keep = part.whole if part.kind == "call" else bool(part.text.strip())
+        if keep:
+            parts.append(part if signed or part.opaque is None else replace(part, opaque=None))
+    while parts and parts[-1].kind == "thought":
+        parts.pop()
+    return tuple(parts)
+
+
+def _ask_to_go_on(messages: list[Message], turn: int) -> None:
+    """A model may not be handed its own unfinished text as the last word."""
+    if messages and isinstance(messages[-1], Step) and not messages[-1].results:
+        messages.append(Prompt(turn, GO_ON))

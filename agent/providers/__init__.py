@@ -1,0 +1,39 @@
+"""The providers, in the order in which one is chosen by default. To add one, write its file and list it here."""
+
+import os
+
+from agent.access import Refused
+from agent.providers.anthropic import Anthropic
+from agent.providers.base import Provider
+from agent.providers.bedrock import Bedrock
+from agent.providers.compatible import Compatible
+from agent.providers.ollama import Ollama
+from agent.providers.openai import OpenAI
+from agent.providers.tour import Tour
+
+PROVIDERS: dict[str, type[Provider]] = {
+    provider.name: provider
+    for provider in (
+        Anthropic,
+        OpenAI,
+        Bedrock,
+        Ollama,
+        Compatible,
+        Tour,
+    )
+}
+
+
+def find(model: str) -> type[Provider]:
+    """The provider of a model named "provider:model"."""
+    if not model:
+        raise Refused("No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name one as provider:model.")
+    if provider := PROVIDERS.get(model.partition(":")[0]):
+        return provider
+    raise Refused(f"Name the model as provider:model, unlike {model!r}. The providers are {', '.join(PROVIDERS)}.")
+
+
+def default_model() -> str:
+    """VITRINA_MODEL, or else the first provider that the host has set up, or else ""."""
+    first = next((name for name, provider in PROVIDERS.items() if provider.configured()), "")
+    return os.environ.get("VITRINA_MODEL", "").strip() or first

@@ -1,0 +1,115 @@
+"""Claude, over the Messages API."""
+
+import re
+from collections.abc import AsyncIterator
+from typing import ClassVar
+
+from agent.context import Prompt, Request, Step
+from agent.draft import Draft, parsed_arguments
+from agent.faults import Fault
+from agent.providers.base import Provider, Traits, wire_name
+from agent.transcript import Finish, Json, Part, Setup, Usage
+
+BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-(3|\w+-4(-[0-5])?(?!-?\d{1,2}\b))")
+THINKING_BUDGETS = {"low": 1024, "medium": 4096, "high": 16384}
+FINISHES: dict[str, Finish] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refused"}
+
+
+class Anthropic(Provider):
+    name = "anthropic"
+    label = "Anthropic"
+    sdk = "anthropic"
+    path = "/v1/messages"
+    key_variable = "ANTHROPIC_API_KEY"
+    url_variable = "ANTHROPIC_BASE_URL"
+    default_url = "https://api.anthropic.com"
+    suggested: ClassVar[tuple[str, ...]] = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
+
+    async def list_models(self) -> dict[str, Traits]:
+        return {
+            model["id"]: Traits(model.get("max_input_tokens") or Traits.window, model.get("max_tokens"))
+            for model in await self.fetch_list("/v1/models?limit=1000")
+            if model.get("lifecycle") != "retired"
+        }
+
+    @classmethod
+    def encode(cls, request: Request) -> Json:
+        setup = request.setup
+        body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
+        body |= _thinking(setup) | {"cache_control": {"type": "ephemeral"}, "system": setup.system}
+        if setup.tools:
+            body["tools"] = [
+                {"name": t.name, "description": t.description, "input_schema": t.schema} for t in setup.tools
+            ]
+        messages: list[Json] = []
+        for message in request.messages:
+            if isinstance(message, Step):
+                messages.append({"role": "assistant", "content": [_block(part) for part in message.parts]})
+            if blocks := _user_blocks(message):
+                if messages and messages[-1]["role"] == "user":
+                    messages[-1]["content"] += blocks
+                else:
+                    messages.append({"role": "user", "content": blocks})
+        return body | {"messages": messages}
+
+    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
+        blocks: dict[int, Json] = {}
+        calls: dict[int, int] = {}
+        counts: Json = {}
+        async for event in events:
+            match event:
+                case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": text}}:
+                    draft.write("text", text)
+                case {"type": "content_block_delta", "index": index, "delta": {"partial_json": text}} if index in calls:
+                    draft.write_arguments(calls[index], text)
+                case {"type": "content_block_delta", "index": index, "delta": delta} if index in blocks:
+                    draft.write("thought", delta.get("thinking", ""))
+                    for field in delta.keys() & {"thinking", "signature"}:
+                        blocks[index][field] = blocks[index].get(field, "") + delta[field]
+                case {"type": "content_block_start", "index": index, "content_block": block}:
+                    if block["type"] == "tool_use":
+                        calls[index] = draft.begin_call(block.get("id"), block["name"])
+                    elif block["type"] in ("thinking", "redacted_thinking"):
+                        blocks[index] = block
+                    draft.write("text", block.get("text", ""))
+                case {"type": "content_block_stop", "index": index} if index in blocks:
+                    draft.seal("thought", blocks.pop(index))
+                case {"type": "message_start", "message": {"usage": usage}}:
+                    counts = usage
+                    draft.usage = _usage(counts | {"output_tokens": 0})
+                case {"type": "message_delta", "delta": delta}:
+                    counts |= {name: count for name, count in (event.get("usage") or {}).items() if count is not None}
+                    draft.usage = _usage(counts)
+                    if (reason := delta.get("stop_reason")) in ("pause_turn", "schema_enforcement_failed"):
+                        raise Fault(f"{self.label} ended the reply early ({reason}): retry to go on.", "passing")
+                    if reason:
+                        draft.end(FINISHES.get(reason, "complete"))
+
+
+def _thinking(setup: Setup) -> Json:
+    if not BEFORE_ADAPTIVE_THINKING.search(setup.model):
+        effort = {"output_config": {"effort": setup.effort}} if setup.effort else {}
+        return {"thinking": {"type": "adaptive", "display": "summarized"}, **effort}
+    budget = min(THINKING_BUDGETS[setup.effort], setup.max_tokens // 2) if setup.effort else 0
+    return {"thinking": {"type": "enabled", "budget_tokens": budget}} if budget >= THINKING_BUDGETS["low"] else {}
+
+
+def _block(part: Part) -> Json:
+    if part.kind == "call":
+        return {"type": "tool_use", "id": part.id, "name": wire_name(part), "input": parsed_arguments(part) or {}}
+    return {"type": "text", "text": part.text} if part.kind == "text" else dict(part.opaque or {})
+
+
+def _user_blocks(message: Prompt | Step) -> list[Json]:
+    if isinstance(message, Step):
+        return [
+            {"type": "tool_result", "tool_use_id": r.call_id, "content": r.text, "is_error": r.status != "done"}
+            for r in message.results
+        ]
+    images = [{"type": "base64", "media_type": image.media_type, "data": image.data} for image in message.images]
+    return [*({"type": "image", "source": image} for image in images), {"type": "text", "text": message.text}]
+
+
+def _usage(counts: Json) -> Usage:
+    read, written = counts.get("cache_read_input_tokens") or 0, counts.get("cache_creation_input_tokens") or 0
+    return Usage((counts.get("input_tokens") or 0) + read + written, counts.get("output_tokens") or 0, read, written)

@@ -1,0 +1,90 @@
+"""Reading a Chat Completions stream, which no two servers write alike."""
+
+import json
+from typing import Literal
+
+from agent.draft import Draft
+from agent.transcript import Json, Thought
+
+
+class ChatDeltas:
+    """Puts deltas together, whichever of the ids, indexes and reasoning fields a server sends."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.refused = False
+        self.calls: dict[int | None, tuple[str | None, int]] = {}  # index: id and place
+        self.name = ""  # the tool that was named last
+        self.named_again = False  # since its call's arguments were complete
+        self.echo: Json = {}  # the reasoning that the server wants back
+        self.held = ""  # content that may be the start of a tag
+        self.mode: Literal["start", "thought", "text"] = "start"
+
+    def read(self, delta: Json) -> None:
+        self.draft.write("thought", delta.get("reasoning") or delta.get("reasoning_content") or "")
+        if thought := delta.get("reasoning_content"):
+            self.echo["reasoning_content"] = self.echo.get("reasoning_content", "") + thought
+        for detail in delta.get("reasoning_details") or ():
+            self._keep_detail(detail)
+        content = delta.get("content") or delta.get("refusal") or ""
+        self._write(content if isinstance(content, str) else "".join(part.get("text", "") for part in content))
+        self.refused |= bool(delta.get("refusal"))
+        for fragment in delta.get("tool_calls") or ():
+            self._read_call(fragment)
+
+    def close(self) -> None:
+        self.draft.write("thought" if self.mode == "thought" else "text", self.held if self.held.strip() else "")
+        if self.echo:
+            if not any(part.kind == "thought" for part in self.draft.parts):
+                self.draft.parts.insert(0, Thought(""))
+            self.draft.attach([part.kind for part in self.draft.parts].index("thought"), self.echo)
+
+    def _write(self, content: str) -> None:
+        """A reply that opens with <think> is reasoning up to </think>. A tag may be split across chunks."""
+        text, self.held = self.held + content, ""
+        if self.mode == "start":
+            if "<think>".startswith(text.lstrip()):
+                self.held = text
+                return
+            self.mode = "thought" if text.lstrip().startswith("<think>") else "text"
+            text = text.lstrip().removeprefix("<think>") if self.mode == "thought" else text
+        if self.mode == "thought":
+            thought, closed, text = text.partition("</think>")
+            if closed:
+                self.mode = "text"
+            elif (cut := thought.rfind("<")) >= 0 and "</think>".startswith(thought[cut:]):
+                thought, self.held = thought[:cut], thought[cut:]
+            self.draft.write("thought", thought)
+        self.draft.write("text", text)
+
+    def _read_call(self, fragment: Json) -> None:
+        index, id, function = fragment.get("index"), fragment.get("id"), fragment.get("function") or {}
+        arguments = function.get("arguments") or ""
+        arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        self.name = function.get("name") or self.name
+        if self._begins_call(index, id, function.get("name"), arguments):
+            self.calls[index], self.named_again = (id, self.draft.begin_call(id, self.name)), False
+        place = self.calls[index][1]
+        if extra := fragment.get("extra_content"):
+            self.draft.attach(place, {"extra_content": extra})
+        self.draft.write_arguments(place, arguments)
+
+    def _begins_call(self, index: int | None, id: str | None, name: str | None, arguments: str) -> bool:
+        """Some servers give every call index 0 or one id; others repeat the name and id in each fragment."""
+        if index not in self.calls:
+            return True
+        known_id, call = self.calls[index][0], self.draft.call(self.calls[index][1])
+        if name and (name != call.name or (id and known_id and id != known_id)):
+            return True
+        finished = call.whole or call.arguments == "{}"
+        self.named_again = finished and (self.named_again or bool(name))
+        return self.named_again and (arguments.lstrip().startswith("{") or not (id or known_id))
+
+    def _keep_detail(self, detail: Json) -> None:
+        details = self.echo.setdefault("reasoning_details", [])
+        same = details and all(details[-1].get(key) == detail.get(key) for key in ("type", "index"))
+        if same and "data" not in detail:
+            joined = {key: details[-1].get(key, "") + detail[key] for key in ("text", "summary") if detail.get(key)}
+            details[-1] |= {key: value for key, value in detail.items() if value} | joined
+        else:
+            details.append(detail)

@@ -1,0 +1,127 @@
+"""Any server that speaks Chat Completions: Gemini, Groq, OpenRouter, vLLM, llama.cpp."""
+
+import hashlib
+import os
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+
+from agent.context import Prompt, Request, Step
+from agent.draft import Draft
+from agent.faults import Fault, diagnose
+from agent.providers.base import Provider, Traits, wire_arguments, wire_name
+from agent.providers.chat_deltas import ChatDeltas
+from agent.transcript import Finish, Json, Usage
+
+FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
+WINDOW_FIELDS = ("context_length", "context_window", "max_model_len", "max_context_length")
+MISTRAL = re.compile(r"(mi[sx]|mini|code|dev|magi|pix)s?tral", re.IGNORECASE)
+UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+
+
+class Compatible(Provider):
+    name = "compatible"
+    label = "OpenAI-compatible server"
+    sdk = "openai"
+    path = "/chat/completions"
+    key_variable = "VITRINA_COMPATIBLE_KEY"
+    url_variable = "VITRINA_COMPATIBLE_URL"
+    asks_for_url = True
+
+    @classmethod
+    def configured(cls) -> bool:
+        return bool(os.environ.get(cls.url_variable))
+
+    @classmethod
+    def takes_temperature(cls, model: str) -> bool:
+        return True
+
+    @property
+    def missing(self) -> str:
+        if self.typed_url or (self.url and (self.as_host or self.key)):
+            return ""
+        return (
+            "The server needs an address: type it in the sidebar"
+            + self.access.owner * f" or set {self.url_variable}"
+            + "."
+        )
+
+    def traits_of(self, listed: Json) -> Traits:
+        sizes = [listed.get(field) for field in WINDOW_FIELDS]
+        return Traits(next((size for size in sizes if isinstance(size, int) and size > 0), Traits.window))
+
+    async def look_up(self, model: str) -> Traits:
+        with suppress(Fault):  # a server need not list its models
+            await self.models()
+        return await super().look_up(model)
+
+    @classmethod
+    def encode(cls, request: Request) -> Json:
+        setup = request.setup
+        body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
+        body["stream_options"] = {"include_usage": True}
+        if setup.effort:
+            body["reasoning_effort"] = setup.effort
+        if setup.temperature is not None:
+            body["temperature"] = setup.temperature
+        if setup.tools:
+            body["tools"] = [
+                {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
+                for t in setup.tools
+            ]
+        history = (item for message in request.messages for item in _messages(message, request.model))
+        return body | {"messages": [{"role": "system", "content": setup.system}, *history]}
+
+    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
+        reader = ChatDeltas(draft)
+        reason, counted = None, False
+        try:
+            async for chunk in events:
+                if usage := chunk.get("usage"):
+                    draft.usage, counted = _usage(usage), not chunk.get("choices")
+                for choice in chunk.get("choices") or ():
+                    reader.read(choice.get("delta") or {})
+                    reason = choice.get("finish_reason") or reason
+                    if reason == "error":
+                        raise diagnose(self.label, None, choice.get("error"))
+        finally:
+            reader.close()
+        # Some servers give no finish reason, but a chunk with nothing but counts is always the last.
+        if reason or counted:
+            draft.end("refused" if reader.refused else FINISHES.get(reason or "", "complete"))
+
+
+def _messages(message: Prompt | Step, model: str) -> Iterator[Json]:
+    if isinstance(message, Prompt):
+        images = [{"type": "image_url", "image_url": {"url": image.url}} for image in message.images]
+        yield {"role": "user", "content": [{"type": "text", "text": message.text}, *images] if images else message.text}
+        return
+    reply: Json = {"role": "assistant", "content": "".join(part.text for part in message.parts if part.kind == "text")}
+    for part in message.parts:
+        if part.kind == "thought":
+            reply |= part.opaque or {}
+        elif part.kind == "call":
+            function = {"name": wire_name(part), "arguments": wire_arguments(part)}
+            # Gemini wants a signature on a step's first call, and names this one for calls that are not its own.
+            extra = part.opaque or (
+                UNSIGNED if re.match("(models/)?gemini", model) and "tool_calls" not in reply else {}
+            )
+            call = {"id": _call_id(part.id, model), "type": "function", "function": function, **extra}
+            reply.setdefault("tool_calls", []).append(call)
+    yield reply
+    for result in message.results:
+        yield {"role": "tool", "tool_call_id": _call_id(result.call_id, model), "content": result.text}
+
+
+def _call_id(id: str, model: str) -> str:
+    """Mistral's models take exactly nine letters and digits."""
+    return hashlib.sha256(id.encode()).hexdigest()[:9] if MISTRAL.search(model) else id
+
+
+def _usage(usage: Json) -> Usage:
+    sent, cache = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
+    written = max(
+        usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent
+    )  # Gemini omits reasoning
+    cost = usage["cost"] if isinstance(usage.get("cost"), int | float) else None
+    return Usage(sent, written, cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0, cost=cost)

@@ -1,0 +1,71 @@
+"""A local Ollama, over Chat Completions."""
+
+import os
+import re
+import socket
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from agent.faults import Fault
+from agent.providers.base import Traits
+from agent.providers.compatible import Compatible
+
+DEFAULT_WINDOW = 4096
+
+
+class Ollama(Compatible):
+    name = "ollama"
+    label = "Ollama"
+    key_variable = ""
+    url_variable = "OLLAMA_HOST"
+    default_url = "http://127.0.0.1:11434/v1"
+    asks_for_url = False
+    small = True
+
+    @property
+    def url(self) -> str:
+        """OLLAMA_HOST as Ollama reads it: scheme and port are optional, and it may be an address to listen on."""
+        host = os.environ.get(self.url_variable, "").strip().rstrip("/").removesuffix("/v1")
+        if "://" not in host:
+            name, port = re.fullmatch(r"(.*?)(:\d+)?", host, re.DOTALL).groups()  # type: ignore[union-attr]
+            host = f"http://{name or '127.0.0.1'}{port or ':11434'}"
+        return host.replace("//0.0.0.0", "//127.0.0.1") + "/v1"
+
+    @property
+    def missing(self) -> str:
+        return "" if self.as_host else "The host's Ollama is not open to visitors: pick another provider."
+
+    @property
+    def unreachable(self) -> str:
+        return "Ollama could not be reached: start it with `ollama serve`, or check OLLAMA_HOST, then retry."
+
+    def answers(self) -> bool:
+        """A quick look for a running Ollama, without importing an SDK."""
+        with suppress(OSError, ValueError):
+            if self.as_host and (address := urlsplit(self.url)).hostname:
+                socket.create_connection((address.hostname, address.port or 80), timeout=0.2).close()
+                return True
+        return False
+
+    async def look_up(self, model: str) -> Traits:
+        """Ollama drops what does not fit without a word, so the window is asked for and never hoped for."""
+        shown, loaded = await self._native("show", {"model": model}), await self._native("ps")
+        sizes = [
+            *(
+                each.get("context_length")
+                for each in loaded.get("models") or ()
+                if each.get("name") in (model, f"{model}:latest")
+            ),
+            *re.findall(r"num_ctx\s+(\d+)", shown.get("parameters") or ""),
+            *re.findall(r"\d+", os.environ.get("OLLAMA_CONTEXT_LENGTH", "")),
+        ]
+        return Traits(int(next(filter(None, sizes), DEFAULT_WINDOW)), images="vision" in shown.get("capabilities", ()))
+
+    async def _native(self, command: str, body: object = None) -> Any:
+        client, address = await self.client(), f"{self.url.removesuffix('/v1')}/api/{command}"
+        with suppress(Fault), self.faults():
+            return await (
+                client.post(address, body=body, cast_to=object) if body else client.get(address, cast_to=object)
+            )
+        return {}

@@ -1,0 +1,126 @@
+"""OpenAI, over the Responses API: Chat Completions does not let its newer models both reason and call tools."""
+
+import re
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from agent.context import Prompt, Request, Step
+from agent.draft import Draft
+from agent.faults import Fault, diagnose
+from agent.providers.base import Provider, Traits, wire_arguments, wire_name
+from agent.transcript import Json, Usage
+
+NO_REASONING = re.compile(r"(ft:)?(gpt-[34]|chatgpt)|.*-chat")
+NOT_FOR_CHAT = re.compile(
+    r"embedding|whisper|tts|dall-e|image|audio|realtime|moderation|transcribe|sora|davinci|babbage"
+)
+
+
+class OpenAI(Provider):
+    name = "openai"
+    label = "OpenAI"
+    sdk = "openai"
+    path = "/responses"
+    key_variable = "OPENAI_API_KEY"
+    url_variable = "OPENAI_BASE_URL"
+    default_url = "https://api.openai.com/v1"
+    suggested = ("gpt-6.2-sol", "gpt-6-luna", "gpt-6.1-terra")
+
+    @classmethod
+    def takes_temperature(cls, model: str) -> bool:
+        return bool(NO_REASONING.match(model))
+
+    async def list_models(self) -> dict[str, Traits]:
+        listed = await super().list_models()
+        return {name: listed[name] for name in sorted(listed, reverse=True) if not NOT_FOR_CHAT.search(name)}
+
+    @classmethod
+    def encode(cls, request: Request) -> Json:
+        setup = request.setup
+        body: Json = {"model": request.model, "max_output_tokens": setup.max_tokens, "stream": True, "store": False}
+        if not NO_REASONING.match(request.model):
+            body["reasoning"] = {"summary": "auto"} | ({"effort": setup.effort} if setup.effort else {})
+        if setup.temperature is not None:
+            body["temperature"] = setup.temperature
+        if setup.tools:  # strict mode would make optional parameters required
+            body["tools"] = [
+                {
+                    "type": "function",
+                    "name": t.name,
+                    "description": t.description,
+                    "parameters": t.schema,
+                    "strict": False,
+                }
+                for t in setup.tools
+            ]
+        system = {"role": "developer", "content": setup.system}  # as `instructions`, some models never cache it
+        return body | {"input": [system, *(item for message in request.messages for item in _items(message))]}
+
+    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
+        calls: dict[Any, int] = {}  # by output index, which llama.cpp leaves out
+        refused = False
+        async for event in events:
+            kind = event.get("type", "").removeprefix("response.")
+            item, index = event.get("item") or {}, event.get("output_index")
+            match kind, item:
+                case "output_text.delta" | "refusal.delta", _:
+                    draft.write("text", event["delta"])
+                    refused |= kind == "refusal.delta"
+                case "reasoning_summary_text.delta" | "reasoning_text.delta", _:
+                    draft.write("thought", event["delta"])
+                case "reasoning_summary_part.added", _ if event.get("summary_index"):
+                    draft.write("thought", "\n\n")
+                case "function_call_arguments.delta", _ if index in calls:
+                    draft.write_arguments(calls[index], event["delta"])
+                case "output_item.added", {"type": "function_call"}:
+                    calls[index] = draft.begin_call(item.get("call_id"), item["name"])
+                case "output_item.done", {"type": "function_call"} if index in calls:
+                    if not draft.call(calls[index]).arguments:
+                        draft.write_arguments(calls[index], item.get("arguments", ""))
+                    draft.attach(calls[index], _only(item, "id"))
+                case "output_item.done", {"type": "reasoning"}:
+                    draft.seal("thought", item if item.get("encrypted_content") else None)
+                case "output_item.done", {"type": "message"}:
+                    draft.seal("text", _only(item, "id", "phase"))
+                case "completed" | "incomplete", _:
+                    self._end(event["response"], draft, refused)
+                case "failed" | "error", _:
+                    raise diagnose(self.label, None, event.get("response", {}).get("error") or event)
+
+    def _end(self, response: Json, draft: Draft, refused: bool) -> None:
+        if usage := response.get("usage"):
+            cache = usage.get("input_tokens_details") or {}
+            read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+            draft.usage = Usage(usage["input_tokens"], usage["output_tokens"], read, written)
+        reason = (response.get("incomplete_details") or {}).get("reason")
+        if refused or reason == "content_filter":
+            draft.end("refused")
+        elif reason in (None, "max_output_tokens"):
+            draft.end("length" if reason else "complete")
+        else:
+            raise Fault(f"{self.label} ended the reply early ({reason}): retry to go on.")
+
+
+def _items(message: Prompt | Step) -> Iterator[Json]:
+    if isinstance(message, Prompt):
+        images = [{"type": "input_image", "image_url": image.url} for image in message.images]
+        yield {"role": "user", "content": [{"type": "input_text", "text": message.text}, *images]}
+        return
+    reasoned = False  # an item's id is valid only behind the reasoning that it came with, and that needs the id
+    for part in message.parts:
+        extra = {key: value for key, value in (part.opaque or {}).items() if reasoned or key != "id"}
+        if part.kind == "thought":
+            reasoned = True
+            yield dict(part.opaque or {})
+        elif part.kind == "text":
+            content = [{"type": "output_text", "text": part.text, "annotations": []}]
+            yield {"type": "message", "role": "assistant", "content": content, **extra}
+        else:
+            call = {"call_id": part.id, "name": wire_name(part), "arguments": wire_arguments(part)}
+            yield {"type": "function_call", **call, **extra}
+    for result in message.results:
+        yield {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
+
+
+def _only(item: Json, *keys: str) -> Json | None:
+    return {key: item[key] for key in keys if item.get(key)} or None

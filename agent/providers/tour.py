@@ -1,0 +1,113 @@
+"""Tours: a model's replies, written beforehand in tours/*.toml and played through the real loop and tools."""
+
+import asyncio
+import json
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from agent import settings
+from agent.context import Prompt, Request, Step
+from agent.draft import Draft
+from agent.faults import Fault
+from agent.providers.base import Provider, Traits
+from agent.providers.compatible import Compatible
+from agent.transcript import Json
+
+LABEL = "Scripted: the model's replies are pre-written; the tools run for real"
+CANNOT_FOLLOW = "A script cannot follow {}: pick a model in the sidebar, then retry, to see what it would do."
+FOLDER = Path(__file__).parents[2] / "tours"
+WORDS_A_SECOND = 40
+
+
+@dataclass(frozen=True)
+class Line:
+    """One reply. Its calls should end as `expect` says; `otherwise` holds a last word for other outcomes."""
+
+    say: str = ""
+    lesson: str = ""
+    calls: list[Json] = field(default_factory=list)
+    expect: str = "done"
+    otherwise: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    title: str
+    about: str
+    question: str
+    tools: list[str]
+    lines: list[Line]
+
+
+@cache
+def scripts() -> dict[str, Script]:
+    """The tours by name, in the order of their files, which are called NUMBER-NAME.toml."""
+    found = {}
+    for file in sorted(FOLDER.glob("*.toml")):
+        name, data = file.stem.partition("-")[2], tomllib.loads(file.read_text("utf-8"))
+        found[name] = Script(name, lines=[Line(**line) for line in data.pop("reply")], **data)
+    return found
+
+
+class Tour(Provider):
+    name = "tour"
+    label = "Tour"
+    sdk = "openai"
+    path = ""
+
+    @property
+    def missing(self) -> str:
+        return ""
+
+    @classmethod
+    def encode(cls, request: Request) -> Json:
+        """Nothing is sent. This is what a Chat Completions server would have got."""
+        return Compatible.encode(request)
+
+    async def models(self) -> list[str]:
+        return list(scripts())
+
+    async def describe(self, model: str) -> tuple[str, Traits]:
+        if model not in scripts():
+            raise Fault(f"There is no tour called {model!r}: pick one of {', '.join(scripts())}.")
+        return model, Traits()
+
+    async def reply(self, request: Request, draft: Draft) -> None:
+        line = _next_line(scripts()[request.model], request)
+        pause = settings.number("VITRINA_TOUR_PACE", 1) / WORDS_A_SECOND
+        draft.lesson = line.lesson
+        draft.tell("")
+        await asyncio.sleep(pause * (10 + len(line.lesson.split()) * 2))  # time to start on the lesson
+        for word in re.findall(r"\s*\S+", line.say):
+            draft.write("text", word)
+            await asyncio.sleep(pause)
+        for call in line.calls:
+            place = draft.begin_call(None, call["name"])
+            for word in re.findall(r"\s*\S+", json.dumps(call.get("arguments", {}), ensure_ascii=False)):
+                await asyncio.sleep(pause)
+                draft.write_arguments(place, word)
+        draft.end("complete")
+
+
+def _next_line(script: Script, request: Request) -> Line:
+    turn = [message for message in request.messages if message.turn == request.messages[-1].turn]
+    if not (isinstance(turn[0], Prompt) and turn[0].text.endswith(script.question)):
+        raise Fault(CANNOT_FOLLOW.format("a question of your own"))
+    steps = [message for message in turn if isinstance(message, Step) and message.results]
+    for line, step in zip(script.lines, steps, strict=False):
+        if any(result.by_person or result.edited for result in step.results):
+            raise Fault(CANNOT_FOLLOW.format("a change that you made"))
+        calls = {part.id: part.name for part in step.parts if part.kind == "call"}
+        surprises = [result for result in step.results if result.status != line.expect]
+        if len(calls) != len(line.calls) or (surprises and surprises[0].status not in line.otherwise):
+            raise Fault(CANNOT_FOLLOW.format("a call that did not end as written"))
+        if surprises:
+            names = ", ".join(f"`{calls[result.call_id]}`" for result in surprises)
+            return Line(line.otherwise[surprises[0].status].replace("{tools}", names))
+    if len(steps) >= len(script.lines):
+        raise Fault(CANNOT_FOLLOW.format("a turn that a model has carried on"))
+    return script.lines[len(steps)]
