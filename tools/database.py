@@ -1,0 +1,50 @@
+"""SQL over the sample school and the chat's attached tables. The machinery is in tools/tables."""
+
+from typing import Literal
+
+from agent import Output, Table, ToolContext, tool
+from tools.tables import catalog, charts
+from tools.tables.results import select
+
+MAX_ROWS = 200
+
+
+@tool
+def list_tables(context: ToolContext) -> Output:
+    """List the tables and their columns.
+
+    Call it before writing SQL.
+    """
+    tables = catalog.permitted(context)
+    overview = Table(
+        ["Table", "Rows", "Columns", "From"],
+        [[t.name, t.rows, ", ".join(column.name for column in t.columns), t.origin] for t in tables[:MAX_ROWS]],
+    )
+    names = "Tables: " + ", ".join(table.name for table in tables)
+    return Output("\n\n".join([names, *(table.describe() for table in tables)]), overview)
+
+
+@tool(computed=True)
+async def query_database(sql: str, context: ToolContext) -> Output:
+    """Query the school and attached tables.
+
+    Args:
+        sql: One read-only DuckDB SELECT.
+    """
+    result = await select(sql, context, MAX_ROWS)
+    advice = " There are more: aggregate, filter, or page with OFFSET." if result.more else ""
+    return Output(f"{result.caption}.{advice}\n{result.csv}", Table(result.columns, result.rows, result.caption))
+
+
+@tool(computed=True)
+async def plot_chart(
+    sql: str, context: ToolContext, style: Literal["line", "bar", "scatter"] = "bar", title: str = ""
+) -> Output:
+    """Draw a chart of a query.
+
+    Args:
+        sql: One DuckDB SELECT of x and then numeric series, or of x, label, value.
+    """
+    result = await select(sql, context, charts.MAX_POINTS)
+    chart = charts.chart(result, style, title)
+    return Output(f"The person sees a {style} chart by {chart.x_label}: {result.caption}.\n{result.csv}", chart)

@@ -1,0 +1,125 @@
+"""Running one SELECT that a model wrote, over permitted tables only."""
+
+import json
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+
+from . import Connection, Problem, connect, identifier, literal
+
+Json = dict[str, Any]
+
+CELL_CHARACTERS = 2000
+TABLE_FUNCTIONS = ("range", "generate_series", "unnest", "json_each", "json_tree")
+SYSTEM_VIEWS = ("duckdb_", "pragma_", "pg_", "sqlite_")
+SYSTEM_FUNCTIONS = ("current_setting", "json_serialize_plan")  # Settings name the host's folders.
+NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|float|double|decimal")
+READ_ONLY = "The tables are read-only: send exactly one SELECT."
+
+
+def run(memory: int, sql: str, tables: dict[str, Json], max_rows: int) -> Json:
+    """The result's `columns`, which of them are `numeric`, its first `rows`, and the tables `used`."""
+    with connect(memory, threads=1) as connection:
+        used: list[str] = []
+        try:
+            select = _one_select(connection, sql)
+            used = _tables_used(connection, select, tables)
+            _open(connection, [tables[name] for name in used])
+            return _fetch(connection.sql(select), max_rows) | {"used": used}
+        except duckdb.OutOfMemoryException:
+            raise
+        except duckdb.Error as error:
+            message = re.sub(r"\n+LINE \d+:.*", "", str(error), flags=re.DOTALL)[:600]
+            columns = [f"{name}({', '.join(_spell(tables[name]))})"[:600] for name in used]
+            raise Problem("\n".join([message, "The dialect is DuckDB. Fix the query and retry.", *columns])) from None
+
+
+def _one_select(connection: Connection, sql: str) -> str:
+    statements = connection.extract_statements(sql)
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        pivot = " PIVOT needs its values listed: ON column IN (...)." if "pivot" in sql.lower() else ""
+        raise Problem(READ_ONLY + pivot)
+    return statements[0].query
+
+
+def _tables_used(connection: Connection, select: str, tables: dict[str, Json]) -> list[str]:
+    """Refuses a query that reads anything else, or that writes from inside a WITH."""
+    nodes: list[Json] = []
+
+    def collect(node: Json) -> Json:
+        nodes.append(node)
+        return node
+
+    [(tree,)] = connection.execute("SELECT json_serialize_sql(?)", [select]).fetchall()
+    json.loads(tree, object_hook=collect)
+    aliases = {entry["key"].lower() for node in nodes for entry in node.get("cte_map", {}).get("map", ())}
+    choices = f"The tables are: {', '.join(tables)}. list_tables gives their columns."
+    used = []
+    for node in nodes:
+        kind = str(node.get("type"))
+        if node.get("error") or kind.endswith("_QUERY_NODE"):
+            raise Problem(READ_ONLY)
+        if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name")) not in TABLE_FUNCTIONS:
+            raise Problem(f"{name}() is not allowed: a query reads no files, addresses or settings. {choices}")
+        if node.get("function_name") in SYSTEM_FUNCTIONS:
+            raise Problem(f"{node['function_name']}() is not allowed: a query reads no settings.")
+        if kind == "SHOW_REF" and not node.get("query"):
+            raise Problem(f"SHOW is not available. {choices}")
+        if kind == "BASE_TABLE":
+            name = node["table_name"].lower()
+            if name in tables:
+                used.append(name)
+            elif name not in aliases or name.startswith(SYSTEM_VIEWS) or node["schema_name"]:
+                raise Problem(f"There is no table {node['table_name']!r}. {choices}")
+    return list(dict.fromkeys(used))
+
+
+def _open(connection: Connection, tables: list[Json]) -> None:
+    """Make the tables visible, then shut the door: this is the guard, should a query slip past the check above."""
+    for table in tables:
+        name, path = identifier(table["name"]), literal(table["path"])
+        if table["sample"]:
+            types = ", ".join(f"{literal(column['name'])}: {literal(column['type'])}" for column in table["columns"])
+            source = f"read_csv({path}, header = true, auto_detect = false, columns = {{{types}}})"
+            connection.execute(f"CREATE TABLE {name} AS FROM {source}")
+        else:
+            database = identifier(table["store"])
+            connection.execute(f"ATTACH IF NOT EXISTS {path} AS {database} (READ_ONLY)")
+            connection.execute(f"CREATE VIEW {name} AS FROM {database}.{name}")
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+
+def _fetch(result: duckdb.DuckDBPyRelation, max_rows: int) -> Json:
+    numeric = [bool(NUMERIC.fullmatch(kind.id)) for kind in result.types]
+    cells = [
+        f"#{at}" if is_number or kind.id == "boolean" else f"left(#{at}::VARCHAR, {CELL_CHARACTERS + 1})"
+        for at, (kind, is_number) in enumerate(zip(result.types, numeric, strict=True), 1)
+    ]
+    rows = result.limit(max_rows + 1).project(", ".join(cells)).fetchall()
+    return {
+        "columns": result.columns,
+        "numeric": numeric,
+        "rows": [[plain(cell) for cell in row] for row in rows[:max_rows]],
+        "more": len(rows) > max_rows,
+    }
+
+
+def plain(cell: object) -> object:
+    """A cell as JSON carries it, without the noise in a float's last digits."""
+    if isinstance(cell, Decimal):
+        return int(cell) if cell == cell.to_integral_value() else float(cell)
+    if isinstance(cell, float):
+        if not math.isfinite(cell):
+            return str(cell)
+        rounded = float(f"{cell:.{12 if abs(cell) < 1e9 else 15}g}")
+        return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
+    if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
+        return cell[:CELL_CHARACTERS] + "… (cut)"
+    return cell
+
+
+def _spell(table: Json) -> list[str]:
+    return [f"{column['name']} {column['type']}" for column in table["columns"]]
