@@ -1,1 +1,5 @@
 """Tables: attached files are read into them, and queries run over them, both in a child process."""
+
+from tools.tables.attach import SUFFIXES, load
+
+__all__ = ["SUFFIXES", "load"]

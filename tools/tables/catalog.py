@@ -62,7 +62,7 @@ class Source:
 
 def permitted(context: ToolContext) -> list[Source]:
     """Attached tables first. If one takes a sample's name, all samples step aside, so no join mixes the two."""
-    own, samples = attached(context), _school()
+    own, samples = attached(context), school()
     while {table.name for table in own} & {table.name for table in samples}:
         samples = [replace(table, name=f"sample_{table.name}") for table in samples]
     return [*own, *samples]
@@ -84,7 +84,7 @@ def folder(context: ToolContext) -> Path:
 
 
 @cache
-def _school() -> list[Source]:
+def school() -> list[Source]:
     tables = []
     for name, about in tomllib.loads((SCHOOL / "tables.toml").read_text("utf-8")).items():
         header, *rows = csv.reader((SCHOOL / f"{name}.csv").read_text("utf-8").splitlines())

@@ -28,7 +28,7 @@ def run(memory: int, sql: str, tables: dict[str, Json], max_rows: int) -> Json:
             select = _one_select(connection, sql)
             used = _tables_used(connection, select, tables)
             _open(connection, [tables[name] for name in used])
-            return _fetch(connection.sql(select), max_rows) | {"used": used}
+            return fetch(connection.sql(select), max_rows) | {"used": used}
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error as error:
@@ -92,7 +92,7 @@ def _open(connection: Connection, tables: list[Json]) -> None:
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 
 
-def _fetch(result: duckdb.DuckDBPyRelation, max_rows: int) -> Json:
+def fetch(result: duckdb.DuckDBPyRelation, max_rows: int) -> Json:
     numeric = [bool(NUMERIC.fullmatch(kind.id)) for kind in result.types]
     cells = [
         f"#{at}" if is_number or kind.id == "boolean" else f"left(#{at}::VARCHAR, {CELL_CHARACTERS + 1})"
@@ -114,7 +114,7 @@ def plain(cell: object) -> object:
     if isinstance(cell, float):
         if not math.isfinite(cell):
             return str(cell)
-        rounded = float(f"{cell:.{12 if abs(cell) < 1e9 else 15}g}")
+        rounded = float(f"{cell:.13g}") if abs(cell) < 1e11 else round(cell, 2)
         return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
     if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
         return cell[:CELL_CHARACTERS] + "… (cut)"

@@ -1,0 +1,134 @@
+"""Rows below the header that are not data: totals, footnotes and repeats of the header."""
+
+import re
+from dataclasses import dataclass
+
+from . import literal
+from .amounts import is_amount
+from .columns import Column
+from .grid import Grid
+from .sheet import quote, some
+
+SUMS = r"(?:grand |gran |sub-? ?)?(?:totals?|totale?s|totale|totaux)|sum|suma|summe|gesamt|合計|合计|итого"
+LABEL = rf"(?i)(?:{SUMS}|average|mean|promedio|media|mitjana)(?: general| total)? ?:?"
+PHRASE = rf"(?i)(?:{SUMS})[ :(].{{1,40}}|.{{1,40}} (?:sub)?total|{LABEL[4:]}"
+FOOTNOTE = re.compile(
+    r"(?i)```|[*#©] ?\w|\(?\d+ (rows?|filas)|(source|fuente|font|notes?|notas?)\s*:|generated|exported"
+)
+LAST_ROWS = 10
+MAX_SUSPECTS = 20_000
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A row that may be a total. It is `sparse` if it lacks a cell that nearly all rows have."""
+
+    number: int
+    cells: tuple[str | None, ...]
+    sparse: bool
+    at_end: bool
+
+    @property
+    def labelled(self) -> bool:
+        return any(re.fullmatch(LABEL, cell) for cell in self.cells if cell)
+
+    @property
+    def evident(self) -> bool:
+        words = sum(not is_amount(cell) for cell in self.cells if cell)
+        return self.labelled and self.sparse and self.at_end and words == 1 < sum(map(bool, self.cells))
+
+    def __str__(self) -> str:
+        return f"row {self.number} {quote(*self.cells)}"
+
+
+def set_aside_notes(grid: Grid, header: list[str]) -> list[str]:
+    """Set aside the repeated headers and the footnotes, and say which they were."""
+    notes = []
+    same = [f"{column} = {literal(name)}" for column, name in zip(grid.columns, header, strict=False) if name]
+    if len(same) > 1 and (repeats := [n for (n,) in grid.ask(f"SELECT n FROM body WHERE {' AND '.join(same)}")]):
+        grid.set_aside(repeats)
+        notes.append(f"Set aside as repeats of the header: row {some(list(map(str, repeats)))}.")
+
+    last = _last_rows(grid)
+    footnotes: dict[int, str] = {}
+    lone = next((at for at, (_, cells) in enumerate(last) if sum(map(bool, cells)) > 1), 0)
+    for at in reversed(range(lone)):
+        number, cells = last[at]
+        text = next(filter(None, cells))
+        apart = number > last[at + 1][0] + 1 and len(text.split()) > 3 and grid.width > 2
+        if footnotes or FOOTNOTE.match(text) or apart:
+            footnotes[number] = f"row {number} {quote(text)}"
+    grid.set_aside(footnotes)
+    return notes + ([f"Set aside as footnotes: {some(list(footnotes.values()))}."] if footnotes else [])
+
+
+def find_suspects(grid: Grid) -> list[Suspect]:
+    """The rows that say "total", and a last row of nothing but numbers."""
+    columns = ", ".join(grid.columns)
+    says = " OR ".join(f"regexp_full_match({column}, {literal(PHRASE)})" for column in grid.columns[:10])
+    rows = {
+        n: tuple(cells) for n, *cells in grid.ask(f"SELECT n, {columns} FROM body WHERE {says} LIMIT {MAX_SUSPECTS}")
+    }
+    last = _last_rows(grid)
+    if last and not all(last[0][1][:-1]) and all(is_amount(cell) for cell in last[0][1] if cell):
+        rows.setdefault(*last[0])
+    if not rows:
+        return []
+    [(total, *filled)] = grid.ask(f"SELECT count(*), {', '.join(f'count({c})' for c in grid.columns)} FROM body")
+    usual = [at for at, count in enumerate(filled) if count >= 0.9 * (total - len(rows)) > 0]
+    end = next((number for number, _ in last if number not in rows), 0)
+    return [Suspect(n, cells, not all(cells[at] for at in usual), n > end) for n, cells in sorted(rows.items())]
+
+
+def judge_suspects(grid: Grid, suspects: list[Suspect], columns: list[Column]) -> tuple[list[int], list[str]]:
+    """Which suspects, all set aside so far, are data after all; and notes on both kinds."""
+    sums = set() if all(suspect.evident for suspect in suspects) else _adding_up(grid, suspects, columns)
+    totals = {suspect.number: str(suspect) for suspect in suspects if suspect.evident or suspect.number in sums}
+    kept = [suspect for suspect in suspects if suspect.number not in totals]
+    notes = [f"Set aside as totals: {some(list(totals.values()))}."] if totals else []
+    if doubtful := [str(s) for s in kept if s.labelled or (s.sparse and _says_total(s))]:
+        notes.append(f"Kept, though they may be totals that a sum would count twice: {some(doubtful, 3)}.")
+    return [suspect.number for suspect in kept], notes
+
+
+def _adding_up(grid: Grid, suspects: list[Suspect], columns: list[Column]) -> set[int]:
+    """The suspects whose numbers are the sums of all rows above, or of those since the suspect before."""
+    numeric = [column.sql for column in columns if column.type in ("BIGINT", "DOUBLE")][:20]
+    if not numeric:
+        return set()
+    values = ", ".join(f"({sql})::DOUBLE AS v{at}" for at, sql in enumerate(numeric))
+    pairs = ", ".join(f"[v{at}, sum(if(aside, 0, coalesce(v{at}, 0))) OVER up]" for at in range(len(numeric)))
+    numbers = ",".join(str(suspect.number) for suspect in suspects)
+    found = grid.ask(f"""
+        SELECT * FROM (
+            SELECT n, sum((NOT aside)::INT) OVER up, {pairs} FROM (SELECT n, aside, {values} FROM cells)
+            WINDOW up AS (ROWS UNBOUNDED PRECEDING)
+        ) WHERE n IN (SELECT unnest(string_split('{numbers}', ','))::BIGINT)
+        ORDER BY n""")
+    sums, before, rows_before = set(), [0.0] * len(numeric), 0
+    for suspect, (_, rows, *cells) in zip(suspects, found, strict=True):
+        for count, bases in ((rows, [0.0] * len(numeric)), (rows - rows_before, before)):
+            agree = [_close(v, running - base) for (v, running), base in zip(cells, bases, strict=True) if v]
+            # Beside its sums a total may hold a year or a mean. A row that is named like data must match in full.
+            needed = 1 if suspect.sparse and _says_total(suspect) else len(agree) / (2 if suspect.labelled else 1)
+            if agree and sum(agree) >= needed and count >= (1 if suspect.sparse and _says_total(suspect) else 2):
+                sums.add(suspect.number)
+        before, rows_before = [running for _, running in cells], rows
+    return sums
+
+
+def _close(stated: float, computed: float) -> bool:
+    return abs(stated - computed) <= min(0.05, abs(stated) * 1e-3) + abs(stated) * 1e-9  # Cents get rounded.
+
+
+def _says_total(suspect: Suspect) -> bool:
+    return any(re.fullmatch(PHRASE, cell) for cell in suspect.cells if cell)
+
+
+def _last_rows(grid: Grid) -> list[tuple[int, tuple[str | None, ...]]]:
+    """From the bottom up."""
+    numbers = ", ".join(
+        str(n - grid.first) for (n,) in grid.ask(f"SELECT n FROM body ORDER BY n DESC LIMIT {LAST_ROWS}")
+    )
+    found = grid.ask(f"SELECT rowid, {', '.join(grid.columns)} FROM raw WHERE rowid IN ({numbers or 'NULL'})")
+    return sorted(((place + grid.first, tuple(cells)) for place, *cells in found), reverse=True)

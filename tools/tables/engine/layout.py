@@ -1,0 +1,145 @@
+"""Finding the header among a sheet's first rows."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from .amounts import UNIT, is_amount
+from .dates import is_date
+from .sheet import quote, some
+
+Row = list[str]
+
+MAX_TITLES = 30
+UNIT_LABEL = re.compile(rf"[(\[].*[)\]]|{UNIT}|[-#]|\w{{1,3}}/\w{{1,3}}|(?i:units?|unidad(es)?|uds?\.?|pcs|years|años)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` counts the rows above the data. A column without a name has an empty one."""
+
+    header: Row
+    start: int
+    notes: list[str]
+
+
+def find_layout(head: list[Row]) -> Layout:
+    """`head` holds the first rows, trimmed; at least one is not empty."""
+    places = [at for at, row in enumerate(head) if any(row)]
+    rows = [head[at] for at in places]
+    at = _header_place(rows, places)
+    header, first, last, notes = rows[at], at, at, []
+    if _is_data(header, rows[at + 1 :]):
+        notes.append(f"Row {places[at] + 1} looks like data rather than a header, so the columns are numbered.")
+        header, last = [""] * len(header), at - 1
+    else:
+        if at and places[at - 1] + 1 == places[at] and _groups(rows[at - 1], header):
+            header, first = _join(rows[at - 1], header), at - 1
+            notes.append(f"Rows {places[first] + 1} and {places[at] + 1} together name the columns.")
+        if rows[at + 2 :] and _is_units(rows[at + 1], rows[at + 2 :]):
+            last = at + 1
+            units = [f"{quote(name)} in {unit}" for name, unit in zip(header, rows[last], strict=False) if unit]
+            notes.append(f"Set aside row {places[last] + 1} as units: {some(units, 20)}.")
+    if titles := [f"row {place + 1} {quote(*head[place])}" for place in places[:first]]:
+        notes.insert(0, f"Set aside as titles: {some(titles)}.")
+    return Layout(header, places[last] + 1 if last >= at else places[at], notes)
+
+
+def _header_place(rows: list[Row], places: list[int]) -> int:
+    """The first row of a table's breadth, unless a row of names soon after outdoes all that precede it."""
+    typical = sorted(map(_filled, rows))[len(rows) * 3 // 4]
+    start = next(at for at, row in enumerate(rows) if _filled(row) * 2 > typical)
+    if any(len(row) == len(rows[-1]) > 1 for row in rows[:start]) and _only_names_some(rows[start - 1], rows[start:]):
+        return start - 1
+    while start + 1 < len(rows) and _is_comment(rows[start], rows[start + 1 :]):
+        start += 1
+    for at in range(start + 1, min(len(rows) - 1, start + MAX_TITLES)):
+        row, above, kinds = rows[at], rows[start:at], _column_kinds(rows[at + 1 :])
+        apart = places[at] > places[at - 1] + 1
+        if any(_kind(cell) and not _is_year(cell) for cell in row) or not (apart or _tops(row, kinds)):
+            continue
+        if any(_fits(other, kinds) and _filled(other) > 2 for other in above):
+            break
+        fuller = all(_breadth(other) < _breadth(row) for other in above)
+        details = all(_filled(other) <= 2 for other in above) and not (above[1:] and _fits(above[-1], kinds))
+        if fuller or (apart and details and _tops(row, kinds)):
+            return at
+    return start
+
+
+def _only_names_some(row: Row, below: list[Row]) -> bool:
+    """Whether a row with few cells is still the header, as no other stands above the data."""
+    return _is_data(below[0], below[1:]) and any(row[1:])
+
+
+def _is_comment(row: Row, below: list[Row]) -> bool:
+    return bool(re.match(r"```|sep=|# ", row[0])) and not _is_data(below[0], below[1:])
+
+
+def _is_data(row: Row, below: list[Row]) -> bool:
+    """Numbers above numbers are data, unless they are years or count up, as the names of periods do."""
+    kinds = _column_kinds(below)
+    if not _fits(row, kinds):
+        return False
+    alike = [(cell, at) for at, cell in enumerate(row) if at in kinds and _kind(cell) == kinds[at]]
+    years = all(_is_year(cell) and not _is_year(_cell(below[0], at)) for cell, at in alike)
+    counting = len(alike) > 2 and all(
+        a.isdecimal() and b.isdecimal() and int(a) + 1 == int(b) for (a, _), (b, _) in pairwise(alike)
+    )
+    return not (years or counting)
+
+
+def _is_units(row: Row, below: list[Row]) -> bool:
+    kinds = _column_kinds(below)
+    named = any(_cell(row, at) not in ("", "-") for at in kinds)
+    return named and all(UNIT_LABEL.fullmatch(cell) for cell in row if cell)
+
+
+def _groups(upper: Row, header: Row) -> bool:
+    """Whether the header's names repeat or are missing, and the row above tells them apart."""
+    names = [name for name in header if name]
+    lacking = any(top and not name for top, name in zip(upper, header, strict=False))
+    return _filled(upper) > 1 and (lacking or len(set(names)) < len(names))
+
+
+def _join(upper: Row, header: Row) -> Row:
+    tops = [next(filter(None, reversed(upper[: at + 1])), "") for at in range(len(header))]
+    return [name if name == top else f"{top} {name}".strip() for top, name in zip(tops, header, strict=True)]
+
+
+def _column_kinds(rows: list[Row]) -> dict[int, str]:
+    """The columns that mostly hold numbers or dates, and which."""
+    columns = zip_longest(*rows[:20], fillvalue="")
+    counts = (Counter(_kind(cell) for cell in column if cell).most_common(1) for column in columns)
+    return {at: count[0][0] for at, count in enumerate(counts) if count and count[0][0]}
+
+
+def _fits(row: Row, kinds: dict[int, str]) -> bool:
+    """Whether the row has numbers and dates where the columns do, and no words there."""
+    matches = [_kind(cell) == kind for at, kind in kinds.items() if (cell := _cell(row, at))]
+    return bool(matches) and all(matches)
+
+
+def _tops(row: Row, kinds: dict[int, str]) -> bool:
+    return any(_cell(row, at) for at in kinds)
+
+
+def _kind(cell: str) -> str:
+    return "" if len(cell) > 50 else "number" if is_amount(cell) else "date" if is_date(cell) else ""
+
+
+def _is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", cell))
+
+
+def _cell(row: Row, at: int) -> str:
+    return row[at] if at < len(row) else ""
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _breadth(row: Row) -> tuple[int, int]:
+    return _filled(row), len(set(row) - {""})

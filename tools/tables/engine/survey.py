@@ -1,0 +1,56 @@
+"""Counting how a column's cells can be read, under each of two rival conventions."""
+
+from dataclasses import dataclass, field
+
+from . import literal
+from .grid import Grid
+
+MISSING = (
+    r"(?i)n/?a|n\.a\.|nan|null|none|nil|\\N|n/d|s/d|n\.d\.|[-–—?]+|\.{1,3}"
+    r"|#[¡¿]?(n/[ad]|div/0|value|valor|ref|name|nombre|num|null|nulo|spill|calc)[!?]?"
+)
+
+
+@dataclass(frozen=True)
+class Conversion:
+    type: str
+    sql: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`counts` and `firsts` give the number of cells and the first row for each verdict.
+
+    A verdict is the one convention that reads the cell, or "same" if both agree, "either" if they differ,
+    "missing" for a mark such as n/a, or "other".
+    """
+
+    kind: str
+    conversions: dict[str, Conversion]
+    counts: dict[str, int]
+    firsts: dict[str, int]
+    hint: str  # How to convert {name} in SQL, once the person has said which convention holds.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def proven(self) -> list[str]:
+        return [convention for convention in self.conversions if convention in self.counts]
+
+    @property
+    def mostly_fits(self) -> bool:
+        return self.counts.get("other", 0) * 3 <= sum(self.counts.values()) - self.counts.get("missing", 0)
+
+
+def tally(
+    grid: Grid, column: str, cases: dict[str, str], source: str = "body"
+) -> tuple[dict[str, int], dict[str, int]]:
+    """Counts and first rows by verdict. `cases` maps SQL conditions to verdicts, and the first that holds wins."""
+    whens = " ".join(f"WHEN {condition} THEN {literal(verdict)}" for condition, verdict in cases.items())
+    found = grid.ask(f"""
+        SELECT CASE {whens} WHEN {matches(column, MISSING)} THEN 'missing' ELSE 'other' END, count(*), min(n)
+        FROM {source} WHERE {column} IS NOT NULL GROUP BY 1""")
+    return {verdict: count for verdict, count, _ in found}, {verdict: first for verdict, _, first in found}
+
+
+def matches(sql: str, pattern: str) -> str:
+    return f"regexp_full_match({sql}, {literal(pattern)})"
