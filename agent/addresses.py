@@ -1,13 +1,15 @@
 """An HTTP transport that reaches public addresses only, checked where the connection is made."""
 
-import asyncio
 import ipaddress
 import socket
+import ssl
 from collections.abc import Collection
+from functools import cache
 
 import httpx2
 
 from agent.access import Refused
+from agent.runner import in_thread
 
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -20,13 +22,16 @@ class PublicTransport(httpx2.AsyncHTTPTransport):
 
     def __init__(self, allowed: Collection[str] = ()) -> None:
         # Connections are pooled by address, and one that was verified for one name must not serve another.
-        super().__init__(limits=httpx2.Limits(max_keepalive_connections=0))
+        super().__init__(verify=certificates(), limits=httpx2.Limits(max_keepalive_connections=0))
         self.allowed = {host.lower() for host in allowed}
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         host = request.url.raw_host.decode()
         port = request.url.port or (443 if request.url.scheme == "https" else 80)
-        if self.allowed & {host, f"{host}:{port}"}:
+        if not 0 < port < 65536:  # The resolver would wrap it round to another port.
+            raise httpx2.ConnectError(f"there is no port {port}", request=request)
+        names = {host, f"[{host}]", request.url.host}
+        if self.allowed & (names | {f"{name}:{port}" for name in names}):
             return await super().handle_async_request(request)
         try:
             *others, last = await public_addresses(host, port)
@@ -50,8 +55,15 @@ class PublicTransport(httpx2.AsyncHTTPTransport):
         return await super().handle_async_request(pinned)
 
 
+@cache
+def certificates() -> ssl.SSLContext:
+    """Loading them is slow, so the first call belongs off the loop."""
+    return httpx2.create_ssl_context()
+
+
 async def public_addresses(host: str, port: int) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    # A few slow names would fill the loop's own small pool, on which everybody's look-ups wait.
+    found = await in_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(info[4][0]) for info in found))
     if not all(map(is_public, addresses)):
         raise Refused(f"{host} is a private or local address, which is not allowed here.")
