@@ -1,0 +1,59 @@
+"""Web search through ddgs, which needs no key."""
+
+import datetime as dt
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agent import Link, Links, Output, ToolError, tool
+
+ENGINES = "duckduckgo,yahoo,startpage"  # Left to itself, ddgs asks two encyclopedias first.
+TIMEOUT = 5
+
+
+@tool
+def web_search(
+    query: Annotated[str, Field(max_length=400)],
+    max_results: Annotated[int, Field(ge=1, le=10)] = 5,
+    within: Literal["day", "week", "month", "year"] | None = None,
+) -> Output:
+    """Search the web.
+
+    Args:
+        within: Only pages this recent.
+    """
+    from ddgs import DDGS
+    from ddgs.exceptions import DDGSException, TimeoutException
+
+    # DuckDuckGo takes "!" and "\" as orders to redirect to another site, and the search would follow unchecked.
+    query = " ".join(re.sub(r"[!\\]", " ", query).split())
+    if not query:
+        raise ToolError("The query is empty. Give some words to search for.")
+    limit = within and within[0]
+    try:
+        hits = DDGS(timeout=TIMEOUT).text(query, max_results=max_results, timelimit=limit, backend=ENGINES)
+    except TimeoutException:
+        raise ToolError("The search engines did not answer in time. Try once more.") from None
+    except DDGSException:
+        hits = []
+    links = [Link(hit["title"], hit["href"], hit["body"]) for hit in hits if re.match("https?://", hit["href"])]
+    if not links:
+        if _nothing_matches(query, limit):
+            return Output("No pages match. Try fewer or other words. Source: DuckDuckGo.")
+        raise ToolError("The search failed: the engines are blocking requests or cannot be reached. Tell the person.")
+    found = (f"{number}. {link.title}\n{link.url}\n{link.snippet}" for number, link in enumerate(links, 1))
+    return Output("\n\n".join([f"From DuckDuckGo, Yahoo or Startpage on {dt.date.today()}:", *found]), Links(links))
+
+
+def _nothing_matches(query: str, limit: str | None) -> bool:
+    """ddgs says "No results found" when it is blocked too. Only DuckDuckGo's own page tells the two apart."""
+    from ddgs.engines.duckduckgo import Duckduckgo
+    from ddgs.exceptions import DDGSException
+
+    engine = Duckduckgo(timeout=TIMEOUT)
+    try:
+        page = engine.request("GET", engine.search_url, params=engine.build_payload(query, "us-en", "moderate", limit))
+    except DDGSException:
+        return False
+    return bool(page and re.search(r"""class=["'][^"']*\bno-result""", page))

@@ -1,0 +1,62 @@
+"""Wikipedia's articles, in any of its languages."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from agent import Link, Links, Output, ToolError, tool
+from tools.services import get_json
+
+URL = "https://{language}.wikipedia.org/w/api.php"
+ARTICLE = {"prop": "extracts|pageprops|info|revisions", "explaintext": 1, "inprop": "url", "rvprop": "timestamp"}
+
+
+@tool
+def wikipedia(
+    query: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=250)],
+    language: Annotated[str, Field(pattern="^([a-z]{2,3}(-[a-z]{1,10}){0,2}|simple)$")] = "en",
+    full: bool = False,
+) -> Output:
+    """Look something up in Wikipedia.
+
+    Args:
+        query: A title or search words, in that language.
+        language: Such as es or ca.
+        full: The whole article, not just its introduction.
+    """
+    # One request tries the query as a title and as a search. In a title, "|" would begin another.
+    answer = _ask(language, titles=query.replace("|", " "), list="search", srsearch=query, srlimit=5, srprop="")
+    titles = [hit["title"] for hit in answer["search"]]
+    page = _article(answer)
+    if not page and titles:
+        page = _article(_ask(language, titles=titles[0]))
+    if not page and titles:
+        raise ToolError(f"Wikipedia sent no text for {titles[0]!r}. Try other words.")
+    if not page:
+        return Output("No Wikipedia article matches. Try other words or another language.")
+
+    title, url, text = page["title"], page["fullurl"], page["extract"].strip()
+    source = f"Source: Wikipedia (CC BY-SA 4.0), last edited {page['revisions'][0]['timestamp'][:10]}."
+    if "disambiguation" in page.get("pageprops", {}):  # Its value is "".
+        text = f"This title has several meanings. Call again with the one that is meant.\n{text}"
+    elif not full:
+        text = text.partition("\n== ")[0].strip() or text
+    others = "; ".join(other for other in titles if other != title)
+    shown = text if len(text) <= 1000 else text[:1000] + "…"
+    return Output(
+        f"{title}\n{url}\n{source}\n" + (f"Other articles: {others}\n" if others else "") + f"\n{text}",
+        Links([Link(title, url, f"{shown}\n{source}")]),
+    )
+
+
+def _ask(language: str, **query: object) -> Any:
+    query |= {"action": "query", "format": "json", "formatversion": 2, "redirects": 1, **ARTICLE}
+    answer = get_json(f"Wikipedia ({language})", URL.format(language=language), query)
+    if "error" in answer:  # Errors come with status 200.
+        raise ToolError(f"Wikipedia reported an error: {answer['error']['info']} Try again, or use other words.")
+    return answer["query"]
+
+
+def _article(answer: Any) -> Any:
+    """The page, if it exists and is an article: anybody can write a user's page."""
+    return next((page for page in answer.get("pages", []) if page.get("ns") == 0 and page.get("extract")), None)
