@@ -1,6 +1,7 @@
 """Bytes into text, for every tool that reads a file or a page."""
 
 import codecs
+from mmap import mmap
 
 from agent import ToolError
 
@@ -17,7 +18,7 @@ def decode(data: bytes) -> tuple[str, str]:
     return data.decode(name, errors="replace"), name
 
 
-def encoding(data: bytes) -> str:
+def encoding(data: bytes | mmap) -> str:
     """Python's name for the data's encoding. Raises ToolError if the data is not text."""
     import chardet
 
