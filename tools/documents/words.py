@@ -1,0 +1,57 @@
+"""Words as the index compares them, so that accents, case, plurals and punctuation do not matter."""
+
+import re
+import unicodedata
+from collections import Counter
+
+# No word here means anything weighty in one of the other two languages, as "son", "sin" and "mes" do.
+COMMON = {
+    "english": "the of and to in is are was be it that this for on with at by from or an if as do does can how what "
+    "when where which who why i my me we our you your s t",
+    "spanish": "el la los las de del y en que un una es por para con se su sus al lo como cual cuando donde cuanto "
+    "cuantos cuantas mi puedo a o",
+    "catalan": "el la els les de del dels i en que un una es per amb al als com quan quin quina quant quants quantes "
+    "hi ha puc meu meva l d a o",
+}
+STOP_WORDS = {language: frozenset(words.split()) for language, words in COMMON.items()}
+ANY_STOP_WORD = frozenset().union(*STOP_WORDS.values())
+
+# Singular and plural endings. Stemmers miss many of these, such as lápiz and lápices, or beca and beques.
+ENDINGS = (
+    *(("", "s"), ("", "es"), ("y", "ies"), ("f", "ves"), ("fe", "ves"), ("man", "men"), ("child", "children")),
+    *(("z", "ces"), ("a", "es"), ("ca", "ques"), ("ga", "gues"), ("ja", "ges"), ("ua", "ues"), ("s", "ssos")),
+    *((end, end + "ns") for end in "aeiou"),
+    *((end, end + "os") for end in ("s", "x", "c", "st", "xt")),
+)
+
+UNSEEN = re.compile("[\u0300-\u036f\u00ad\u00b7\u200b-\u200f\u2060\ufeff]")  # Accents, Catalan's l·l, soft hyphens
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")  # Chinese and Japanese
+WORD = re.compile(r"[^\W_]+")
+COMPOUND = re.compile(r"(?<![^\W_])[^\W_]++(?:[-‐.,'’][^\W_]++)+")
+
+
+def words(text: str) -> list[str]:
+    """The text's words in plain lower case. "E-mail" gives "e", "mail" and "email"."""
+    text = UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("ł", "l").replace("ø", "o")
+    text = UNSPACED.sub(lambda run: f" {' '.join(run[0][at : at + 2] for at in range(len(run[0])))} ", text)
+    return WORD.findall(text) + ["".join(WORD.findall(compound)) for compound in COMPOUND.findall(text)]
+
+
+def language(some: list[str]) -> str:
+    """Whichever of the three languages has most of its common words here."""
+    counts = Counter(some)
+    return max(STOP_WORDS, key=lambda name: sum(counts[word] for word in STOP_WORDS[name]))
+
+
+def stems(some: list[str], language: str) -> list[str]:
+    """Stems marked with their language, so that one language's stem never matches another's."""
+    import Stemmer
+
+    return [language[:2] + stem for stem in Stemmer.Stemmer(language, 0).stemWords(some)]
+
+
+def forms(word: str) -> list[str]:
+    """The word, and what its singular or plural could be."""
+    swaps = [*ENDINGS, *((plural, singular) for singular, plural in ENDINGS)]
+    others = {word.removesuffix(old) + new for old, new in swaps if word.endswith(old)}
+    return [word, *sorted(other for other in others - ANY_STOP_WORD if min(len(word), len(other)) > 2)]

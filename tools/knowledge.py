@@ -1,0 +1,35 @@
+"""Searching the sample documents and the attached ones."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from agent import Link, Links, Output, ToolContext, ToolError, tool
+from tools.documents import library, words
+
+
+@tool
+def search_knowledge_base(
+    query: Annotated[str, Field(max_length=2000)],
+    context: ToolContext,
+    max_results: Annotated[int, Field(ge=1, le=20)] = 4,
+) -> Output:
+    """Search sample and attached documents.
+
+    The samples are a shop's policies and a school's handbook in English, with a guide in Spanish and one in Catalan.
+
+    Args:
+        query: Keywords, in the document's language.
+    """
+    if not words.words(query):
+        raise ToolError("The query has no words. Give a few keywords.")
+    passages = library.search(query, max_results, context)
+    if not passages:
+        searched = ", ".join(library.names(context))
+        return Output(f"No passage has those words. Try others, or another language. Searched: {searched}.")
+    titles = [f"{found.file}{' (invented sample)' * found.sample}, {found.place}" for found in passages]
+    cited = list(zip(titles, passages, strict=True))
+    return Output(
+        "\n\n".join(f"[{title}]\n{found.text}" for title, found in cited),
+        Links([Link(title, snippet=" ".join(found.text.split())) for title, found in cited]),
+    )
