@@ -1,0 +1,62 @@
+"""Read-only checks of the network and of this computer, for its owner."""
+
+from statistics import fmean
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agent import Figure, Output, Table, ToolContext, ToolError, tool
+from agent.runner import in_thread
+from tools import machine, network
+
+
+@tool(owner_only=True, address="host", timeout=45)
+async def ping_host(host: str, context: ToolContext) -> Output:
+    """Measure how fast a host answers.
+
+    Args:
+        host: A host name or IP address, without a port.
+    """
+    addresses = await network.resolve(host)
+    pings = await network.ping(addresses, context.access)
+    if not pings.times:
+        raise ToolError(f"{host} ({', '.join(addresses)}) did not answer {pings.method}. It is down, or is firewalled.")
+    average, answered = f"{fmean(pings.times):.2f} ms", f"{len(pings.times)} of {network.PROBES}"
+    spread = f"{min(pings.times):.2f} to {max(pings.times):.2f} ms"
+    return Output(
+        f"{host} ({pings.address}) answered {answered}: average {average}, from {spread}. Measured by {pings.method}.",
+        Figure("Average response", average, spread),
+        Figure(f"Answers from {pings.address}", answered, f"Measured by {pings.method}"),
+    )
+
+
+@tool(owner_only=True, address="host")
+async def run_diagnostic(
+    check: Literal["dns", "port", "disk", "memory", "processes"],
+    host: str = "",
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None,
+) -> Output:
+    """Check DNS, a port, disk, memory or processes.
+
+    Disk, memory and processes are those of the computer that runs this app.
+
+    Args:
+        host: For dns and port only.
+    """
+    if check == "dns":
+        addresses = await network.resolve(host)
+        table = Table(["Address"], [[address] for address in addresses], f"{host}, by this computer's resolver")
+        return Output(f"{host} resolves to {', '.join(addresses)}.", table)
+    if check == "port":
+        if port is None:
+            raise ToolError("The port check needs a port, such as 443.")
+        knock = await network.knock_any(await network.resolve(host), port)
+        detail = f"{knock.address}: {knock.detail}"
+        return Output(
+            f"Port {port} on {host} is {knock.state} ({detail}).", Figure(f"Port {port}", knock.state, detail)
+        )
+    if host not in ("", "localhost", "127.0.0.1", "::1"):
+        raise ToolError(f"The {check} check sees only the computer that runs this app, not {host}. Leave out host.")
+    table = await in_thread({"disk": machine.disks, "memory": machine.memory, "processes": machine.processes}[check])
+    rows = (" | ".join(map(str, row)) for row in table.rows)
+    return Output("\n".join([f"{table.caption}:", " | ".join(table.columns), *rows]), table)
