@@ -92,7 +92,7 @@ async def search_files(
         path: A file or folder in the workspace.
     """
     sources, skipped = await in_thread(_text_files, path, context)
-    request = json.dumps({"files": list(sources.values()), "pattern": grep.plain(pattern), "keep": max_lines})
+    request = json.dumps({"files": list(sources.values()), "pattern": pattern, "keep": max_lines})
     try:
         printed = await output_of(GREP, context.access, SEARCH_SECONDS, request.encode())
     except TimeoutError:

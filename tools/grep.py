@@ -17,9 +17,14 @@ COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def plain(text: str) -> str:
-    """Text as a person sees it, and so would search for it: no colour codes, NULs, hard spaces or split accents."""
+    """Text as a person sees it, and so would search for it: no colour codes, NULs or hard spaces."""
     text = COLOUR_CODE.sub("", text) if "\x1b" in text else text
-    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\xa0", " "))
+    return text.replace("\0", "").replace("\xa0", " ")
+
+
+def searchable(text: str) -> str:
+    """Plain text with its accents joined. For the child only: a long run of accents takes quadratic time."""
+    return unicodedata.normalize("NFC", plain(text))
 
 
 def search(path: str, encoding: str, pattern: str, keep: int) -> dict[str, Any]:
@@ -42,7 +47,7 @@ def search(path: str, encoding: str, pattern: str, keep: int) -> dict[str, Any]:
 def blocks(path: str, encoding: str) -> Iterator[str]:
     with open(path, encoding=encoding, errors="replace") as file:  # noqa: PTH123
         while block := file.read(BLOCK_CHARACTERS):
-            yield plain(block + file.readline()).removesuffix("\n")
+            yield searchable(block + file.readline()).removesuffix("\n")
 
 
 def split(block: str) -> Any:
@@ -64,6 +69,7 @@ def excerpt(lines: Any, at: int, before: int, pattern: str) -> tuple[int, str]:
 
 
 def answer(files: list[tuple[str, str]], pattern: str, keep: int) -> dict[str, Any]:
+    pattern = searchable(pattern)
     try:
         compute.match_substring_regex(split(""), pattern)
     except pyarrow.ArrowInvalid as error:

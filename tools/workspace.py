@@ -14,6 +14,7 @@ from tools.decoding import encoding
 
 SAMPLE_LOG = Path(__file__).parent / "samples" / "sample-server.log"
 NAME_BYTES = 120
+PATH_CHARACTERS = 300
 DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)", re.IGNORECASE)
 
 changing = threading.RLock()  # Calls run in parallel: hold this from checking a name or the room to using it.
@@ -36,6 +37,8 @@ def locate(path: str, context: ToolContext) -> Path:
     if PureWindowsPath(path).anchor:  # Before resolving, which would make Windows contact a network share.
         raise outside
     try:
+        if len(path) > PATH_CHARACTERS:
+            raise ValueError
         place = (folder / unicodedata.normalize("NFC", path).replace("\\", "/")).resolve()
         place.exists()
     except (OSError, RuntimeError, ValueError):
@@ -66,7 +69,7 @@ def files_under(place: Path) -> list[Path]:
 
 def safe_name(name: str) -> str:
     """The last part of a path, as a file name that Linux, macOS and Windows all take."""
-    name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1])
+    name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1][-1000:])
     name = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in re.sub(r"\s", " ", name))
     if len(name.encode()) > NAME_BYTES:
         suffix = PurePosixPath(name).suffix[:10]

@@ -92,7 +92,7 @@ def test_searching_and_reading_agree_in_any_encoding(run, context, encoding, end
 def test_what_cannot_be_seen_in_a_line_does_not_hide_it(run, context):
     (context.workspace / "a.log").write_text("\x1b[1;31mERROR\x1b[0m sin\xa0conexio\u0301n\0\n", "utf-8")
     assert run(search_files, pattern="^error sin conexión$", path="a.log").text.endswith("1: ERROR sin conexión")
-    assert run(read_file, path="a.log").text.endswith("1: ERROR sin conexión")
+    assert run(read_file, path="a.log").text.endswith("1: ERROR sin conexio\u0301n")
 
 
 def test_a_search_counts_every_match_and_shows_the_first_and_the_last(run, context):

@@ -14,6 +14,7 @@ from agent import ToolError
 from agent.limits import MB
 from tools.archives import check_zip
 from tools.decoding import decode
+from tools.documents.markup import to_text
 
 PACKED = (".pdf", ".docx")
 TEXT = (".txt", ".md", ".markdown", ".html", ".htm")
@@ -43,13 +44,13 @@ def sections(path: Path) -> tuple[list[Section], str]:
         how = f"a PDF of {len(pages):,} page{'s' * (len(pages) != 1)}{blank}"
         return [Section(text, page=number) for number, text in enumerate(pages, 1)], how
     if suffix == ".docx":
-        return _by_heading(_markdown(_word_html(path))), "a Word document, without its pictures, headers and footers"
+        return _by_heading(to_text(_word_html(path))), "a Word document, without its pictures, headers and footers"
     text, encoding = decode(path.read_bytes())
     text = re.sub(r"\r\n?", "\n", text)
     if suffix == ".txt":
         return [Section(text, verbatim=True)], f"{encoding} text"
     if suffix in (".html", ".htm"):
-        return _by_heading(_markdown(text)), f"a web page in {encoding}"
+        return _by_heading(to_text(text)), f"a web page in {encoding}"
     return _by_heading(text, verbatim=True), f"Markdown in {encoding}"
 
 
@@ -94,25 +95,6 @@ def _word_html(path: Path) -> str:
     except Exception:  # mammoth has no error class of its own.
         raise ToolError(f"{path.name} is damaged, or is not a Word document. Save it again.") from None
     return str(html.value)
-
-
-def _markdown(html: str) -> str:
-    from markdownify import markdownify
-
-    try:
-        return markdownify(
-            html,
-            bs4_options="lxml",
-            heading_style="atx",
-            strip=["a", "img", "b", "strong", "i", "em"],
-            escape_asterisks=False,
-            escape_underscores=False,
-            table_infer_header=True,
-            wrap=True,
-            wrap_width=None,
-        )
-    except RecursionError:
-        raise ToolError("Its markup is nested too deeply to read. Save it as a PDF or as text.") from None
 
 
 def _by_heading(markdown: str, verbatim: bool = False) -> list[Section]:
