@@ -1,0 +1,93 @@
+"""A server's result, as text for the model and displays for the person."""
+
+import base64
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+from agent.displays import Code, Display, Image, Link, Links
+from agent.limits import MB
+from agent.tool import Output
+
+if TYPE_CHECKING:
+    from mcp_types import CallToolResult
+
+IMAGES = 10
+IMAGE_BYTES = 5 * MB
+LINKS = 200
+SHOWN_CHARACTERS = 20_000
+SIGNATURES: dict[Any, bytes] = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8",
+    "image/webp": rb"(?s)RIFF.{4}WEBP",
+}
+
+
+def as_output(result: "CallToolResult") -> Output:
+    texts: list[str] = []
+    notes: list[str] = []  # For the model, in place of what the person is shown.
+    images: list[Image] = []
+    links: list[Link] = []
+
+    def attach(data: str, label: str) -> None:
+        if len(images) < IMAGES and (image := _image(data)):
+            images.append(image)
+            notes.append("[An image, which the person can see and you cannot.]")
+        else:
+            texts.append(f"[Left out, as it cannot be shown: {label}, about {len(data) * 3 // 4:,} bytes.]")
+
+    for block in result.content:
+        if block.type == "text":
+            texts.append(block.text)
+        elif block.type == "resource_link":
+            title, about = block.title or block.name, block.description or ""
+            notes.append(f"Resource: {title} <{block.uri}> {about}".strip())
+            web = block.uri.lower().startswith(("http://", "https://"))
+            links.append(Link(title, block.uri, about) if web else Link(title, snippet=f"{block.uri} {about}".strip()))
+        elif block.type != "resource":
+            attach(block.data, block.mime_type)
+        elif hasattr(resource := block.resource, "text"):
+            texts.append(f"Resource <{resource.uri}>:\n{resource.text}")
+        elif (resource.mime_type or "").startswith("text/"):
+            texts.append(f"Resource <{resource.uri}>:\n{_decode(resource.blob).decode(errors='replace')}")
+        else:
+            attach(resource.blob, f"{resource.uri} ({resource.mime_type or 'binary'})")
+    if result.structured_content is not None and not _repeats(result.structured_content, texts):
+        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+
+    displays: list[Display] = [*images, *([Links(links[:LINKS])] if links else [])]
+    if displays and (text := "\n\n".join(texts)):  # Displays take the place of the text on the card.
+        displays.insert(0, Code(text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + " …"))
+    return Output("\n\n".join(texts + notes), *displays)
+
+
+def _image(data: str) -> Image | None:
+    """Judged by its first bytes, since servers mislabel. SVG is left out, because it can hold scripts."""
+    content = _decode(data)
+    for media_type, signature in SIGNATURES.items():
+        if re.match(signature, content) and len(content) <= IMAGE_BYTES:
+            return Image(media_type, base64.b64encode(content).decode())
+    return None
+
+
+def _decode(data: str) -> bytes:
+    try:
+        return base64.b64decode(data)
+    except ValueError:
+        return b"[Not valid base64.]"
+
+
+def _repeats(structured: Any, texts: list[str]) -> bool:
+    """Servers should send structured content as text too, and some wrap it in an object with one key."""
+    values = [_value(text) for text in texts]
+    forms = [*texts, *values, texts, values]
+    wrapped = list(structured.values()) if isinstance(structured, dict) and len(structured) == 1 else []
+    return bool(texts) and any(value in forms for value in [structured, *wrapped])
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

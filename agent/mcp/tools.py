@@ -1,0 +1,82 @@
+"""A server's listing, made into ordinary tools."""
+
+import hashlib
+import json
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from pydantic_core import from_json
+
+from agent.access import Refused
+from agent.mcp.schemas import acceptable
+from agent.mcp.validation import validate
+from agent.tool import Output, Tool
+from agent.transcript import Json
+
+CALL_SECONDS = 120
+DESCRIPTION_CHARACTERS = 10_000
+
+Caller = Callable[[str, Json], Awaitable[Output]]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How much a server may list. `guarded` marks one that a visitor chose."""
+
+    tools: int
+    characters: int
+    guarded: bool
+
+    def check(self, tools: int, characters: int) -> None:
+        if tools > self.tools or characters > self.characters:
+            raise Refused(f"Its list of tools is past the limit: {self.tools:,} tools, {self.characters:,} characters.")
+
+
+TRUSTED = Limits(1000, 5_000_000, guarded=False)
+VISITOR = Limits(100, 300_000, guarded=True)
+
+
+def make_tools(server: str, listing: Sequence[Json], limits: Limits, call: Caller) -> tuple[Tool, ...]:
+    """Names are `server__tool`. No built-in name has two underscores in a row, and no prefix does."""
+    prefix = _fit(server, r"[A-Za-z](_?[A-Za-z0-9-])*", 24) + "__"
+    tools: dict[str, Tool] = {}
+    characters = 0
+    for listed in listing:
+        tool = _tool(prefix + _fit(listed["name"], r"[\w-]+", 64 - len(prefix)), listed, call)
+        tools[tool.name] = tool
+        characters += len(json.dumps(tool.schema))  # Writing references out makes a schema grow.
+        limits.check(len(tools), characters)
+    return tuple(tools.values())
+
+
+def _tool(name: str, listed: Json, call: Caller) -> Tool:
+    remote_name, schema = listed["name"], acceptable(listed.get("inputSchema"))
+    keys = {key: _fit(key, r"[\w.-]+", 64) for key in schema["properties"]}  # Anthropic refuses `$top` and `ids[]`.
+    schema["properties"] = {keys[key]: value for key, value in schema["properties"].items()}
+    if "required" in schema:
+        schema["required"] = [keys[key] for key in schema["required"]]
+    remote_keys = {ours: theirs for theirs, ours in keys.items()}
+
+    def parse(text: str) -> Json:
+        arguments: Json = from_json(text, allow_inf_nan=False)
+        validate(arguments, schema)
+        return arguments
+
+    async def function(**arguments: object) -> Output:
+        return await call(remote_name, {remote_keys.get(key, key): value for key, value in arguments.items()})
+
+    texts = (listed.get("description"), listed.get("title"), remote_name)
+    description = next((text.strip() for text in texts if isinstance(text, str) and text.strip()), name)
+    notes = listed.get("annotations")
+    read_only = isinstance(notes, dict) and notes.get("readOnlyHint") is True
+    description = description[:DESCRIPTION_CHARACTERS]
+    return Tool(name, description, schema, function, parse, confirm=not read_only, timeout=CALL_SECONDS, computed=True)
+
+
+def _fit(name: str, pattern: str, length: int) -> str:
+    """The name if it fits, or else a likeness with a digest that keeps it apart from others, whatever they are."""
+    if len(name) <= length and re.fullmatch(pattern, name, re.ASCII):
+        return name
+    likeness = "_".join(re.findall(r"[A-Za-z0-9-]+", name)).lstrip("0123456789-_")[: length - 9].rstrip("_")
+    return f"{likeness or 'mcp'}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
