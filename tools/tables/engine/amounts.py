@@ -5,7 +5,7 @@ import re
 from . import literal
 from .grid import Grid
 from .sheet import NATIVE
-from .survey import Conversion, Survey, matches, tally
+from .survey import MISSING, Conversion, Survey, matches, tally
 
 POINT, COMMA = "decimal point", "decimal comma"
 
@@ -35,6 +35,11 @@ def _amount(figure: str, unit: str) -> str:
 
 ANY_FIGURE = "|".join(FIGURES.values())
 ANY_AMOUNT = re.compile(f"{STORED}|{CODE}|{_amount(ANY_FIGURE, UNIT)}")
+UNIT_WORD = re.compile(rf"(?:{UNIT})(?=\)?$)|{CURRENCY}")
+HINT = (
+    "if the mark is for thousands, use replace(replace({name}, '.', ''), ',', '')::BIGINT, "
+    "else replace({name}, ',', '.')::DOUBLE"
+)
 AS_TYPED = str.maketrans(TYPOGRAPHIC, TYPED)
 
 
@@ -42,55 +47,64 @@ def is_amount(cell: str) -> bool:
     return bool(ANY_AMOUNT.fullmatch(cell.translate(AS_TYPED)))
 
 
-def survey_amounts(grid: Grid, column: str) -> Survey:
-    """Besides the usual verdicts there is "code", for digits that a number would spoil."""
-    [(typographic, marked, stored, points, commas, exponents)] = grid.ask(f"""
-        SELECT bool_or(regexp_matches(v, '[{TYPOGRAPHIC}]')), min(v) FILTER (regexp_matches(v, '[^-0-9.,{NATIVE}]')
-            AND {matches("v", _amount(ANY_FIGURE, UNIT))} AND NOT {matches("v", _amount(ANY_FIGURE, ""))}),
-            bool_or(v ^@ '{NATIVE}'), bool_or(regexp_matches(v, '[.][0-9]')), bool_or(regexp_matches(v, ',[0-9]')),
-            bool_or(regexp_matches(v, '[0-9][eE][+-]?[0-9]'))
-        FROM (SELECT {column} AS v FROM body) WHERE NOT {matches("v", WHOLE)}""")
-    cell = f"translate({column}, '{TYPOGRAPHIC}', '{TYPED}')" if typographic else column
-    unit = re.sub(r"^[-+( ]*(?:[\d.,][-\d.,'’ )]*)?|[-( ]*[\d.,][-\d.,'’ )]*$(?<!m[23])", "", marked or "")
-    patterns = {convention: _amount(figure, _escape(unit)) for convention, figure in FIGURES.items()}
+def survey_amounts(grid: Grid, column: str, sample: list[str]) -> Survey:
+    """A unit or an odd digit that the sample lacks shows up among the misfits, and costs a second pass."""
+    unit = next(filter(None, map(_unit, sample)), "")
+    survey = _survey(grid, column, column, unit)
+    if "other" in survey.counts:
+        marked = f"{matches(column, _amount(ANY_FIGURE, UNIT))} AND NOT {matches(column, _amount(ANY_FIGURE, ''))}"
+        [(odd, late)] = grid.ask(f"""
+            SELECT bool_or(regexp_matches({column}, '[{TYPOGRAPHIC}]')), arg_min({column}, n) FILTER ({marked})
+            FROM body""")
+        if odd or (late and not unit):
+            cell = f"translate({column}, '{TYPOGRAPHIC}', '{TYPED}')" if odd else column
+            survey = _survey(grid, column, cell, unit or _unit(late or ""))
+    return survey
+
+
+def _unit(cell: str) -> str:
+    cell = cell.translate(AS_TYPED)
+    if not is_amount(cell) or re.fullmatch(f"{STORED}|{_amount(ANY_FIGURE, '')}", cell):
+        return ""
+    return next(iter(UNIT_WORD.findall(cell)), "")
+
+
+def _survey(grid: Grid, column: str, cell: str, unit: str) -> Survey:
+    """`cell` is SQL for the column's text."""
+    patterns = {convention: _amount(figure, unit.replace("$", r"\$")) for convention, figure in FIGURES.items()}
     point, comma = matches(cell, patterns[POINT]), matches(cell, patterns[COMMA])
-    # Beside 25%, a bare 0.5 could be a half or a two-hundredth.
-    bare = {f"NOT contains({cell}, '%') AND {cell} != '0' AND ({point} OR {comma} OR {cell} ^@ '{NATIVE}')": "other"}
-    cases = {
-        matches(cell, f"{WHOLE}|{STORED}"): "same",
-        matches(cell, CODE): "code",
-        f"{point} AND {comma} AND regexp_matches({cell}, '[.,]')": "either",
-        f"{point} AND {comma}": "same",
-        point: POINT,
-        comma: COMMA,
-    }
-    counts, firsts = tally(grid, column, bare | cases if unit == "%" else cases)
+    if unit == "%":  # Beside 25%, a bare 0.5 could be a half or a two-hundredth.
+        bare = f"NOT contains({cell}, '%') AND {cell} != '0' AND NOT {matches(cell, MISSING)}"
+    else:
+        bare = "false"
+    whens = f"""WHEN {bare} THEN 'other'
+        WHEN {cell} ^@ '{NATIVE}' AND {matches(cell, STORED)} THEN 'stored'
+        WHEN contains({cell}, '.') OR contains({cell}, ',') THEN CASE
+            WHEN {point} THEN if({comma}, 'either', '{POINT}') WHEN {comma} THEN '{COMMA}'
+            WHEN {matches(cell, MISSING)} THEN 'missing' ELSE 'other' END
+        WHEN {matches(cell, WHOLE)} THEN 'whole'
+        WHEN {matches(cell, CODE)} THEN 'code'
+        WHEN {point} THEN 'same'"""
+    counts, firsts = tally(grid, column, whens)
     conversions = {}
-    for convention, decimals in ((POINT, points), (COMMA, commas)):
-        kind = "DOUBLE" if decimals or stored or exponents else "BIGINT"
+    for convention, mark in ((POINT, "."), (COMMA, ",")):
+        if set(counts) <= {"whole", "code"}:
+            conversions[convention] = Conversion("BIGINT", f"TRY_CAST({cell} AS BIGINT)")
+            continue
+        fraction = f"regexp_matches({cell}, '[{mark}][0-9]|[0-9][eE][-+]|{NATIVE}')"
+        possible = convention in counts or not {POINT, COMMA} & set(counts)
+        kind = "DOUBLE" if not possible or grid.ask(f"SELECT 1 FROM body WHERE {fraction} LIMIT 1") else "BIGINT"
         sql = _convert(cell, convention, patterns[convention], unit, kind)
-        conversions[convention] = Conversion(
-            kind, f"CASE WHEN NOT ({next(iter(bare))}) THEN {sql} END" if unit == "%" else sql
-        )
-    hint = "if the mark is for thousands, use replace(replace({name}, '.', ''), ',', '')::BIGINT, "
-    hint += "else replace({name}, ',', '.')::DOUBLE"
-    return Survey("number", conversions, counts, firsts, hint, [f"is in {unit}"] if unit else [])
+        conversions[convention] = Conversion(kind, f"CASE WHEN NOT ({bare}) THEN {sql} END")
+    return Survey("number", conversions, counts, firsts, HINT, [f"is in {unit}"] if unit else [])
 
 
 def _convert(cell: str, convention: str, pattern: str, unit: str, kind: str) -> str:
-    bare = cell
-    for mark in filter(None, (unit, " ", "'", "’", "," if convention == POINT else ".")):
-        bare = f"replace({bare}, {literal(mark)}, '')"
-    if convention == COMMA:
-        bare = f"replace({bare}, ',', '.')"
-    plain = WHOLE + (r"(?:\.\d+)?" if convention == POINT else "")
+    figure = f"replace({cell}, ',', '')" if convention == POINT else f"replace(replace({cell}, '.', ''), ',', '.')"
+    figure = f"replace({figure}, {literal(unit)}, '')" if unit else figure
+    signed = f"""if(regexp_matches({cell}, '[(]|[0-9]-'), -1, 1)
+        * TRY_CAST(regexp_replace({figure}, '[ ''’()]|([0-9])-', '\\1', 'g') AS {kind})"""
     return f"""CASE
-        WHEN {matches(cell, plain)} THEN TRY_CAST({cell} AS {kind})
-        WHEN {matches(cell, STORED)} THEN TRY_CAST(substr({cell}, 2) AS {kind})
-        WHEN NOT {matches(cell, pattern)} THEN NULL
-        WHEN regexp_matches({cell}, '[(]|[0-9]-') THEN -TRY_CAST(trim({bare}, '()-') AS {kind})
-        ELSE TRY_CAST({bare} AS {kind}) END"""
-
-
-def _escape(unit: str) -> str:
-    return unit.replace("$", r"\$")
+        WHEN {cell} ^@ '{NATIVE}' THEN if({matches(cell, STORED)}, TRY_CAST(substr({cell}, 2) AS {kind}), NULL)
+        WHEN {matches(cell, pattern)} THEN coalesce(TRY_CAST({figure} AS {kind}), {signed})
+        WHEN {matches(cell, WHOLE)} THEN TRY_CAST({cell} AS {kind}) END"""

@@ -1,5 +1,6 @@
 """Rows below the header that are not data: totals, footnotes and repeats of the header."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -10,8 +11,9 @@ from .grid import Grid
 from .sheet import quote, some
 
 SUMS = r"(?:grand |gran |sub-? ?)?(?:totals?|totale?s|totale|totaux)|sum|suma|summe|gesamt|合計|合计|итого"
-LABEL = rf"(?i)(?:{SUMS}|average|mean|promedio|media|mitjana)(?: general| total)? ?:?"
-PHRASE = rf"(?i)(?:{SUMS})[ :(].{{1,40}}|.{{1,40}} (?:sub)?total|{LABEL[4:]}"
+LABEL = rf"(?i:(?:{SUMS})(?: general| total)? ?:?)"
+PHRASE = rf"{LABEL}|(?i:(?:{SUMS})[ :(].{{1,40}}|.{{1,40}} (?:sub)?total)"
+AVERAGE = r"(?i:(?:average|mean|promedio|media|mitjana) ?:?)"  # Also everyday words, so they count only at the end.
 FOOTNOTE = re.compile(
     r"(?i)```|[*#©] ?\w|\(?\d+ (rows?|filas)|(source|fuente|font|notes?|notas?)\s*:|generated|exported"
 )
@@ -28,14 +30,19 @@ class Suspect:
     sparse: bool
     at_end: bool
 
+    def says(self, pattern: str) -> bool:
+        return any(re.fullmatch(pattern, cell) for cell in self.cells if cell)
+
     @property
-    def labelled(self) -> bool:
-        return any(re.fullmatch(LABEL, cell) for cell in self.cells if cell)
+    def marked(self) -> bool:
+        return self.sparse and self.says(PHRASE)
 
     @property
     def evident(self) -> bool:
-        words = sum(not is_amount(cell) for cell in self.cells if cell)
-        return self.labelled and self.sparse and self.at_end and words == 1 < sum(map(bool, self.cells))
+        """Whether it is a total whatever its numbers are: a label and figures, below the data and unlike it."""
+        filled = [cell for cell in self.cells if cell]
+        alone = sum(not is_amount(cell) for cell in filled) == 1 < len(filled)
+        return alone and self.sparse and self.at_end and self.says(f"{LABEL}|{AVERAGE}")
 
     def __str__(self) -> str:
         return f"row {self.number} {quote(*self.cells)}"
@@ -65,11 +72,16 @@ def set_aside_notes(grid: Grid, header: list[str]) -> list[str]:
 def find_suspects(grid: Grid) -> list[Suspect]:
     """The rows that say "total", and a last row of nothing but numbers."""
     columns = ", ".join(grid.columns)
-    says = " OR ".join(f"regexp_full_match({column}, {literal(PHRASE)})" for column in grid.columns[:10])
+    # The comparison spares numbers and dates the pattern.
+    test = "CASE WHEN {0} >= 'A' OR suffix({0}, 'otal') THEN regexp_full_match({0}, {1}) END"
+    says = " OR ".join(test.format(column, literal(PHRASE)) for column in grid.columns[:10])
     rows = {
         n: tuple(cells) for n, *cells in grid.ask(f"SELECT n, {columns} FROM body WHERE {says} LIMIT {MAX_SUSPECTS}")
     }
     last = _last_rows(grid)
+    for number, cells in last[:3]:
+        if Suspect(number, cells, sparse=not all(cells[:-1]), at_end=True).evident:
+            rows[number] = cells
     if last and not all(last[0][1][:-1]) and all(is_amount(cell) for cell in last[0][1] if cell):
         rows.setdefault(*last[0])
     if not rows:
@@ -86,7 +98,7 @@ def judge_suspects(grid: Grid, suspects: list[Suspect], columns: list[Column]) -
     totals = {suspect.number: str(suspect) for suspect in suspects if suspect.evident or suspect.number in sums}
     kept = [suspect for suspect in suspects if suspect.number not in totals]
     notes = [f"Set aside as totals: {some(list(totals.values()))}."] if totals else []
-    if doubtful := [str(s) for s in kept if s.labelled or (s.sparse and _says_total(s))]:
+    if doubtful := [str(s) for s in kept if s.marked or s.says(LABEL)]:
         notes.append(f"Kept, though they may be totals that a sum would count twice: {some(doubtful, 3)}.")
     return [suspect.number for suspect in kept], notes
 
@@ -105,24 +117,28 @@ def _adding_up(grid: Grid, suspects: list[Suspect], columns: list[Column]) -> se
             WINDOW up AS (ROWS UNBOUNDED PRECEDING)
         ) WHERE n IN (SELECT unnest(string_split('{numbers}', ','))::BIGINT)
         ORDER BY n""")
-    sums, before, rows_before = set(), [0.0] * len(numeric), 0
+    sums, start = set(), [0.0] * len(numeric)
+    before, rows_before = start, 0
     for suspect, (_, rows, *cells) in zip(suspects, found, strict=True):
-        for count, bases in ((rows, [0.0] * len(numeric)), (rows - rows_before, before)):
-            agree = [_close(v, running - base) for (v, running), base in zip(cells, bases, strict=True) if v]
-            # Beside its sums a total may hold a year or a mean. A row that is named like data must match in full.
-            needed = 1 if suspect.sparse and _says_total(suspect) else len(agree) / (2 if suspect.labelled else 1)
-            if agree and sum(agree) >= needed and count >= (1 if suspect.sparse and _says_total(suspect) else 2):
-                sums.add(suspect.number)
+        if _is_sum(suspect, cells, start, rows) or _is_sum(suspect, cells, before, rows - rows_before):
+            sums.add(suspect.number)
         before, rows_before = [running for _, running in cells], rows
-    return sums
+    # Where "Total" is a category, a few of its many rows add up by chance.
+    return sums if len(sums) * 2 >= len(suspects) else {s.number for s in suspects if s.marked and s.number in sums}
 
 
-def _close(stated: float, computed: float) -> bool:
-    return abs(stated - computed) <= min(0.05, abs(stated) * 1e-3) + abs(stated) * 1e-9  # Cents get rounded.
-
-
-def _says_total(suspect: Suspect) -> bool:
-    return any(re.fullmatch(PHRASE, cell) for cell in suspect.cells if cell)
+def _is_sum(suspect: Suspect, cells: list[list[float]], bases: list[float], rows: int) -> bool:
+    """`cells` pairs each of its numbers with the column's running sum, which was `bases` that many `rows` earlier."""
+    labelled = suspect.says(LABEL)
+    tolerance = 2e-3 if labelled else 1e-9  # The figures above may have been rounded.
+    agree = [
+        math.isclose(stated, running - base, rel_tol=tolerance)
+        for (stated, running), base in zip(cells, bases, strict=True)
+        if stated
+    ]
+    if suspect.marked:  # Beside its sums it may hold a year or a mean.
+        return rows > 0 and any(agree)
+    return rows > 1 and any(agree) and sum(agree) >= len(agree) / (2 if labelled else 1)
 
 
 def _last_rows(grid: Grid) -> list[tuple[int, tuple[str | None, ...]]]:

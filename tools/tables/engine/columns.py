@@ -64,11 +64,11 @@ def _sample(grid: Grid, column: str) -> list[str]:
 
 
 def _survey(grid: Grid, column: str, name: str, sample: list[str]) -> Survey | None:
-    if sample and not LABELS.search(name):
-        for recognise, survey in ((is_amount, survey_amounts), (is_date, survey_dates)):
-            if sum(map(recognise, sample)) * 2 >= len(sample):
-                return survey(grid, column)
-    return None
+    if not sample or LABELS.search(name):
+        return None
+    if sum(map(is_amount, sample)) * 2 >= len(sample):
+        return survey_amounts(grid, column, sample)
+    return survey_dates(grid, column) if sum(map(is_date, sample)) * 2 >= len(sample) else None
 
 
 def _boolean(grid: Grid, column: str, name: str, sample: list[str]) -> Column | None:

@@ -68,7 +68,7 @@ def _date(year: str, month: int, day: str) -> date | None:
 def survey_dates(grid: Grid, column: str) -> Survey:
     """DuckDB reads ISO dates. Other days are few even in a long column, so Python reads each once."""
     zoned = matches(column, rf"\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d)?{ZONE}")
-    [(timed, zones)] = grid.ask(f"SELECT bool_or(regexp_matches({column}, '[0-9]:')), bool_or({zoned}) FROM body")
+    [(timed, zones)] = grid.ask(f"SELECT count(*), bool_or({zoned}) FROM body WHERE contains({column}, ':')")
     kind = "TIMESTAMP" if timed else "DATE"
     notes = []
     if zones:
@@ -87,8 +87,9 @@ def survey_dates(grid: Grid, column: str) -> Survey:
             sql = [f"CASE WHEN {iso} THEN TRY_CAST({column} AS {kind}) ELSE {other}{clock} END" for other in lookups]
         if any(not re.search(r"\d{4}", text) for text in days):
             notes.append(f"has two-digit years, taken as {LAST_YEAR - 99} to {LAST_YEAR}")
-    cases = {"a = b": "same", "a != b": "either", "a IS NOT NULL": DAY_FIRST, "b IS NOT NULL": MONTH_FIRST}
-    counts, firsts = tally(grid, column, cases, f"(SELECT n, {column}, {sql[0]} AS a, {sql[1]} AS b FROM body)")
+    whens = f"""WHEN a = b THEN 'same' WHEN a != b THEN 'either'
+        WHEN a IS NOT NULL THEN '{DAY_FIRST}' WHEN b IS NOT NULL THEN '{MONTH_FIRST}'"""
+    counts, firsts = tally(grid, column, whens, f"(SELECT n, {column}, {sql[0]} AS a, {sql[1]} AS b FROM body)")
     conversions = {DAY_FIRST: Conversion(kind, sql[0]), MONTH_FIRST: Conversion(kind, sql[1])}
     return Survey("date", conversions, counts, firsts, "convert with strptime({name}, FORMAT)", notes)
 

@@ -1,5 +1,6 @@
 """A sheet's cells as text inside DuckDB, where a whole column can be judged at once."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,8 +10,9 @@ from typing import Any
 from . import Connection, literal
 from .sheet import quote
 
-CELL, ROW = "\x1f", "\x1e"
-CHUNK_CELLS = 40_000
+CELL, QUOTE = "\x1f", "\x1d"  # Control characters, so that hardly any cell needs quoting.
+CHUNK_CELLS = 10_000
+PADDED = re.compile(f" (?:[{CELL}\n]|(?<=[{CELL}\n] )|(?<=^ ))")
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u2009": " ", "\u200b": "", "\ufeff": "", "\x00": "", "\x1a": ""}
 
 
@@ -26,22 +28,21 @@ class Grid:
         self.notes: list[str] = []
 
     def fill(self, rows: Iterator[list[str]], scratch: Path, keep_empty: bool) -> None:
-        """Through a regular CSV file, which is by far DuckDB's fastest way in."""
+        """Through a regular file, which is by far DuckDB's fastest way in."""
         short, lost, number, longest = [], 0, self.first, 0
         with scratch.open("wb") as file:
             while chunk := list(islice(rows, CHUNK_CELLS // self.width + 1)):
-                for at in [at for at, row in enumerate(chunk) if len(row) != self.width]:
-                    row = chunk[at]
+                for at, row in enumerate(chunk):
+                    if len(row) == self.width:
+                        row.append("")
+                        continue
                     if len(row) < self.width and sum(map(bool, row)) > 1:
                         short.append(number + at)
-                    chunk[at] = [*row[: self.width], *[""] * (self.width - len(row))]
-                    if extra := [cell for cell in row[self.width :] if cell.strip()]:
-                        chunk[at].append(" | ".join(extra))
-                text = _clean(chunk)
-                lost += text.count("\ufffd")
-                data = text.encode().replace(b'"', b'""').replace(b"\x1f", b'","').replace(b"\x1e", b'"\n"')
-                longest = max(longest, len(data))
-                file.writelines([b'"', data, b'"\n'])
+                    extra = " | ".join(cell for cell in row[self.width :] if cell.strip())
+                    chunk[at] = [*row[: self.width], *[""] * (self.width - len(row)), extra]
+                text = _lines(chunk)
+                lost += text.count("\ufffd") if "\ufffd" in text else 0
+                longest = max(longest, file.write(text.encode()))
                 number += len(chunk)
         self._load(scratch, longest, keep_empty)
         if short:
@@ -55,7 +56,7 @@ class Grid:
         self.connection.execute(f"""
             CREATE OR REPLACE TABLE raw AS SELECT *, {empty} AS aside
             FROM read_csv({literal(str(scratch))}, columns = {{{types}}}, auto_detect = false, header = false,
-                delim = ',', quote = '"', escape = '"', new_line = '\\n', null_padding = true, parallel = false,
+                delim = '{CELL}', quote = '{QUOTE}', escape = '{QUOTE}', new_line = '\\n',
                 max_line_size = {longest + 100}, buffer_size = {max(2 * longest + 200, 2**21)});
             CREATE OR REPLACE VIEW cells AS SELECT rowid + {self.first} AS n, * FROM raw;
             CREATE OR REPLACE VIEW body AS FROM cells WHERE NOT aside""")
@@ -80,14 +81,17 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _clean(chunk: list[list[str]]) -> str:
-    """The rows as one tidy string of trimmed cells. Working on all of it at once is many times faster."""
-    text = tidy(ROW.join(map(CELL.join, chunk)))
-    clashes = text.count(CELL) + text.count(ROW) != sum(map(len, chunk)) - 1
-    probe = f"{CELL}{text}{CELL}".replace(ROW, CELL)
-    padded = any(blank in probe and (blank + CELL in probe or CELL + blank in probe) for blank in " \t\r\n")
-    if clashes:
-        return _clean([[cell.replace(CELL, " ").replace(ROW, " ") for cell in row] for row in chunk])
-    if padded:
-        return ROW.join([CELL.join(map(str.strip, row.split(CELL))) for row in text.split(ROW)])
-    return text
+def _lines(chunk: list[list[str]]) -> str:
+    """The rows as lines of tidy, trimmed cells. Most chunks need no work on each cell, which is five times slower."""
+    text = tidy("\n".join(map(CELL.join, chunk))) + "\n"
+    regular = text.count("\n") == len(chunk) and text.count(CELL) == len(chunk) * (len(chunk[0]) - 1)
+    if regular and not any(char in text for char in ("\r", "\t", QUOTE)) and not PADDED.search(text):
+        return text
+    return "".join([CELL.join(map(_field, row)) + "\n" for row in chunk])
+
+
+def _field(cell: str) -> str:
+    if cell.isascii() and cell.isprintable():
+        return cell.strip()
+    cell = tidy(cell).replace(QUOTE, " ").replace("\r\n", "\n").replace("\r", "\n").strip()
+    return f"{QUOTE}{cell}{QUOTE}" if cell else ""

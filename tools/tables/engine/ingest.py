@@ -32,6 +32,7 @@ def run(memory: int, path: str, form: str, encoding: str, target: str, taken: li
     tables: list[Json] = []
     with connect(memory, threads=2, spill=str(scratch / "spill")) as connection:
         connection.execute(f"ATTACH {literal(target)} AS store (BLOCK_SIZE 65536)")
+        connection.execute("SET disabled_compression_methods = 'fsst,zstd,alprd'")  # They are slow to try.
         reserved = keywords(connection)
         for sheet in _sheets(file, form, encoding, remarks):
             if len(tables) == MAX_TABLES:

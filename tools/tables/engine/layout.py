@@ -91,9 +91,7 @@ def _is_data(row: Row, below: list[Row]) -> bool:
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
-    kinds = _column_kinds(below)
-    named = any(_cell(row, at) not in ("", "-") for at in kinds)
-    return named and all(UNIT_LABEL.fullmatch(cell) for cell in row if cell)
+    return _tops(row, _column_kinds(below)) and all(UNIT_LABEL.fullmatch(cell) for cell in row if cell)
 
 
 def _groups(upper: Row, header: Row) -> bool:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from operator import methodcaller
 from pathlib import Path
 
 from . import Problem, identifier
@@ -15,7 +16,7 @@ def read(path: Path, remarks: list[str]) -> Iterator[Sheet]:
     """Views and virtual tables are programs rather than data, so they are only named in `remarks`."""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as database:
-            database.text_factory = lambda data: data.decode(errors="replace")
+            database.text_factory = methodcaller("decode", "utf-8", "replace")
             database.execute("PRAGMA trusted_schema = OFF")
             listed = "SELECT name, rootpage FROM sqlite_master WHERE type IN ('table', 'view')"
             for name, stored in database.execute(listed).fetchall():

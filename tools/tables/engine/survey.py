@@ -22,7 +22,7 @@ class Survey:
     """`counts` and `firsts` give the number of cells and the first row for each verdict.
 
     A verdict is the one convention that reads the cell, or "same" if both agree, "either" if they differ,
-    "missing" for a mark such as n/a, or "other".
+    "missing" for a mark such as n/a, or "other". Numbers add "whole", "stored" and "code".
     """
 
     kind: str
@@ -41,11 +41,8 @@ class Survey:
         return self.counts.get("other", 0) * 3 <= sum(self.counts.values()) - self.counts.get("missing", 0)
 
 
-def tally(
-    grid: Grid, column: str, cases: dict[str, str], source: str = "body"
-) -> tuple[dict[str, int], dict[str, int]]:
-    """Counts and first rows by verdict. `cases` maps SQL conditions to verdicts, and the first that holds wins."""
-    whens = " ".join(f"WHEN {condition} THEN {literal(verdict)}" for condition, verdict in cases.items())
+def tally(grid: Grid, column: str, whens: str, source: str = "body") -> tuple[dict[str, int], dict[str, int]]:
+    """Counts and first rows by verdict. `whens` holds the branches of a CASE that gives the verdicts."""
     found = grid.ask(f"""
         SELECT CASE {whens} WHEN {matches(column, MISSING)} THEN 'missing' ELSE 'other' END, count(*), min(n)
         FROM {source} WHERE {column} IS NOT NULL GROUP BY 1""")
