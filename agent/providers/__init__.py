@@ -7,6 +7,7 @@ from agent.providers.anthropic import Anthropic
 from agent.providers.base import Provider
 from agent.providers.bedrock import Bedrock
 from agent.providers.compatible import Compatible
+from agent.providers.local import Local
 from agent.providers.ollama import Ollama
 from agent.providers.openai import OpenAI
 from agent.providers.tour import Tour
@@ -19,6 +20,7 @@ PROVIDERS: dict[str, type[Provider]] = {
         Bedrock,
         Ollama,
         Compatible,
+        Local,
         Tour,
     )
 }

@@ -1,0 +1,168 @@
+"""The built-in model: llama.cpp's server on this computer, over Chat Completions."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from agent.access import OWNER, Access, Refused
+from agent.context import Prompt, Request
+from agent.draft import Draft
+from agent.faults import Fault
+from agent.local import download, server, source
+from agent.providers import sdks
+from agent.providers.base import Traits
+from agent.providers.compatible import Compatible
+from agent.runner import in_thread
+from agent.transcript import Json, Setup
+
+WINDOW = 4096  # a CPU takes a minute to read this much
+
+
+class Local(Compatible):
+    name = "local"
+    label = "Built-in model"
+    key_variable = ""
+    url_variable = ""
+    default_url = "http://127.0.0.1"  # the port comes with the server
+    asks_for_url = False
+    small = True
+
+    _warming: ClassVar[tuple[object, asyncio.Task[None]] | None] = None
+
+    def __init__(self, access: Access = OWNER, key: str = "", url: str = "") -> None:
+        """Key and address are the server's own, so typed ones are ignored."""
+        super().__init__(access)
+        self._server: server.Server | None = None
+
+    @classmethod
+    def configured(cls) -> bool:
+        return source.chosen().present
+
+    @classmethod
+    def shell_url(cls) -> str:
+        """Where a `llama-server` of one's own would be, since this one's key never leaves the app."""
+        return "http://127.0.0.1:8080/v1"
+
+    @property
+    def url(self) -> str:
+        return f"{self._server.address}/v1" if self._server else self.default_url
+
+    @property
+    def missing(self) -> str:
+        if not self.as_host:
+            return "The host's built-in model is not open to visitors: pick another provider."
+        status = download.status()
+        if status.state == "ready":
+            return ""
+        if not self.access.owner:
+            return "The host has not set up the built-in model: pick another provider."
+        if status.state == "downloading":
+            return "The built-in model is still downloading: wait for it, then retry."
+        return status.problem or "The built-in model is not on this computer yet: download it in the app."
+
+    @property
+    def known_models(self) -> list[str]:
+        return [source.chosen().name]
+
+    async def models(self) -> list[str]:
+        return self.known_models
+
+    async def describe(self, model: str) -> tuple[str, Traits]:
+        """This starts nothing, so that the wait for the model falls in `reply`, where the person is told of it."""
+        if self.missing:
+            raise Refused(self.missing)
+        chosen = source.chosen()
+        if model not in ("", chosen.name):
+            raise Fault(f"The built-in model is {chosen.name}: pick that, or name another in VITRINA_LOCAL_MODEL.")
+        running = server.running(chosen.path, _window())
+        return chosen.name, Traits(running.window if running else _window(), images=False)
+
+    @classmethod
+    def encode(cls, request: Request) -> Json:
+        thinking = {"enable_thinking": request.setup.effort is not None}
+        return {"chat_template_kwargs": thinking, "return_progress": True} | super().encode(request)
+
+    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
+        await super().decode(_telling_progress(events, draft), draft)
+
+    def connect(self) -> Any:
+        """The chat goes straight to loopback, whatever proxy the environment names."""
+        import httpx2
+
+        client = sdks.client(self.sdk, self.key, self.url, host_headers=False, guarded=False)
+        return client.with_options(http_client=httpx2.AsyncClient(trust_env=False))
+
+    async def warm(self, setup: Setup) -> None:
+        """Load the model, and have it read the system prompt and tools. Not for visitors, whose use is metered."""
+        running = server.running(source.chosen().path, _window())
+        if not self.access.owner or self.missing or (running and running.prefix == _prefix(setup)):
+            return
+        if not (Local._warming and Local._warming[0] == _prefix(setup) and not Local._warming[1].done()):
+            _end_warming()
+            Local._warming = _prefix(setup), asyncio.create_task(self._read_ahead(setup))
+        await asyncio.wait([Local._warming[1]])
+
+    async def _read_ahead(self, setup: Setup) -> None:
+        request = Request(replace(setup, max_tokens=1), [Prompt(0, "Hi")])
+        try:
+            await self._send(await self._start(), self.encode(request), Draft(request))
+        except Exception as error:  # the next request meets it again, and tells the person
+            logging.info("The built-in model was not warmed: %r", error)
+
+    async def _stream(self, body: Json, draft: Draft) -> None:
+        setup = draft.request.setup
+        if self.missing:
+            raise Refused(self.missing)
+        _end_warming()  # what it has read so far stays in the cache
+        if not server.running(source.chosen().path, _window()):
+            draft.tell("Loading the model")
+        running = await self._start()
+        if running.window < setup.window:  # the loop tries again, with a request made to fit
+            raise Fault(f"This model's window is only {running.window:,} tokens: retry.", "passing")
+        if setup.tools and not running.takes_tools:
+            raise Fault(
+                "This model's chat template has no place for tools: switch them all off, or pick another model."
+            )
+        draft.tell("Reading the prompt")
+        await self._send(running, body, draft)
+
+    async def _start(self) -> server.Server:
+        running = await in_thread(server.start, source.chosen().path, _window())
+        if running is not self._server:
+            self._server, self.key, self._client = running, running.key, None
+        return running
+
+    async def _send(self, running: server.Server, body: Json, draft: Draft) -> None:
+        running.prefix = None
+        try:
+            await super()._stream(body, draft)
+        except Fault as fault:
+            raise await in_thread(running.crash) or fault from None
+        running.prefix = _prefix(draft.request.setup)
+
+
+def _window() -> int:
+    """The window to ask for. llama.cpp gives less if the model was trained on less."""
+    setting = os.environ.get("VITRINA_CONTEXT_TOKENS", "")
+    return int(setting) if setting.isdecimal() and int(setting) else WINDOW
+
+
+def _prefix(setup: Setup) -> object:
+    return setup.system, setup.tools, setup.effort
+
+
+def _end_warming() -> None:
+    if Local._warming:
+        Local._warming[1].cancel()
+
+
+async def _telling_progress(events: AsyncIterator[Json], draft: Draft) -> AsyncIterator[Json]:
+    async for chunk in events:
+        if progress := chunk.get("prompt_progress"):
+            draft.tell(f"Reading the prompt: {progress['processed'] / progress['total']:.0%}")
+        elif draft.status:
+            draft.tell("")
+        yield chunk
