@@ -15,7 +15,7 @@ from tools.database import list_tables, plot_chart, query_database
 from tools.tables import catalog, charts, process, results
 from tools.tables.engine import Problem, connect, query
 
-ENDLESS = "SELECT count(*) FROM range(1000000000000000) t(i) WHERE i % 7 = 9"
+ENDLESS = "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)"
 
 
 @pytest.fixture

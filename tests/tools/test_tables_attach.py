@@ -53,6 +53,8 @@ def test_attaching_a_name_again_replaces_its_table_and_another_file_gets_another
     assert "replaces the earlier a b.csv" in attach("a b.csv", b"n\n1\n2\n").text
     assert {table.name: table.rows for table in catalog.attached(context)} == {names["a b.csv"]: 2, names["a-b.tsv"]: 1}
     assert len(list(catalog.folder(context).glob("*.duckdb"))) == 2
+    with pytest.raises(ToolError, match="earlier file's rows are still in a_b"):
+        attach("a b.csv", b"")
 
 
 def zipped(folder, content):

@@ -72,6 +72,7 @@ BODY = 'Tea,A,1500.25\n"Rye, dark",B,2000\nMilk,A,-3.5\n'
         ("Item;Shop;Price\r\nTea;A;1.500,25\rRye, dark;B;2.000\n\n Milk ;A;-3,5\n;;\n", "Decimal comma: price"),
         ("sep=|\nitem|shop|price|\nTea|A|1 500,25 €|\nRye,\xa0dark|B|2000|\nMilk|A|(3,50 €)|\n", "price is in €"),
         ("Prices\nMade,2026-01-05\nBy,Ana\nitem,shop,price\n" + BODY, 'row 2 "Made | 2026-01-05"'),
+        ("From:,1/2/2026,To:\n,,\nitem,shop,price\n" + BODY, 'titles: row 1 "From:'),
         ("Goods,,Money\nitem,shop,price\n,,EUR\n" + BODY, "row 3 as units"),
         ("```csv\nitem,shop,price\n" + BODY + "```\n", "footnotes: row 6"),
         ("item,shop,price\n" + BODY + "TOTAL,,9999\n\nSource: the till\n", 'totals: row 5 "TOTAL | 9999"'),
@@ -208,6 +209,8 @@ def test_any_date_is_found_again_under_the_order_that_it_was_written_in(day):
         ",name,city\nx,Ana,Paris\ny,Bob,Leeds\n",
         "#,name,age\n1,Ana,30\n2,Bob,40\n",
         "name,city,note\nAna,,\nBob,,\n\nEva,Köln,new\nDan,,\n",
+        "id,n,note\n1,1,x\n2,2,y\n3,3,\n",
+        "sex,size,n\nm,L,-\nf,S,2\nf,M,4\n",
         "name\nSmith, John\nAna\nBob\nEva\n",
     ],
 )
@@ -240,6 +243,10 @@ def test_a_total_is_told_from_a_company_of_that_name_by_adding_up(read):
 )
 def test_headers_and_cells_of_any_shape_are_kept(read, text, columns):
     assert read(text).columns == columns
+
+
+def test_a_second_table_below_the_first_is_pointed_out(read):
+    assert "row 5 (if a second table starts there" in read("a,b,c\nx,1,2\ny,2,9\n\nd,e,f\np,5,7\nq,6,8\n").notes
 
 
 def test_rows_of_the_wrong_length_are_kept_and_named(read):
@@ -275,6 +282,10 @@ def workbook(path, sheets, merge=""):
         attributes, content = value if isinstance(value, tuple) else ("", f"<v>{value}</v>")
         return f'<c r="{place}"{attributes}>{content}</c>'
 
+    def line(number, row):
+        cells = (cell(f"{chr(65 + at)}{number}", value) for at, value in enumerate(row) if value is not None)
+        return f'<row r="{number}">{"".join(cells)}</row>'
+
     with zipfile.ZipFile(path, "w") as archive:
         listed = "".join(f'<sheet name="{name}" sheetId="{at}" r:id="s{at}"/>' for at, name in enumerate(sheets, 1))
         archive.writestr("xl/workbook.xml", f'<workbook {main} xmlns:r="{office}"><sheets>{listed}</sheets></workbook>')
@@ -288,10 +299,7 @@ def workbook(path, sheets, merge=""):
             '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>',
         )
         for at, rows in enumerate(sheets.values(), 1):
-            data = "".join(
-                f'<row r="{n}">{"".join(cell(f"{chr(65 + c)}{n}", v) for c, v in enumerate(row) if v is not None)}</row>'
-                for n, row in enumerate(rows, 1)
-            )
+            data = "".join(line(number, row) for number, row in enumerate(rows, 1))
             merged = f'<mergeCells><mergeCell ref="{merge}"/></mergeCells>' if merge else ""
             sheet = f"<worksheet {main}><sheetData>{data}</sheetData>{merged}</worksheet>"
             archive.writestr(f"xl/worksheets/{at}.xml", sheet)

@@ -30,7 +30,12 @@ def load(path: Path, context: ToolContext) -> Output:
 
     It blocks, so call it on a worker thread. Raises ToolError, naming the cause, and then changes nothing.
     """
-    return submit(_load(path, _identify(path), context)).result()
+    try:
+        return submit(_load(path, _identify(path), context)).result()
+    except ToolError as error:
+        if stale := [table.name for table in catalog.attached(context) if table.file == path.name]:
+            raise ToolError(f"{error} The earlier file's rows are still in {', '.join(stale)}.") from None
+        raise
 
 
 def _identify(path: Path) -> Json:

@@ -55,7 +55,7 @@ def survey_amounts(grid: Grid, column: str, sample: list[str]) -> Survey:
         marked = f"{matches(column, _amount(ANY_FIGURE, UNIT))} AND NOT {matches(column, _amount(ANY_FIGURE, ''))}"
         [(odd, late)] = grid.ask(f"""
             SELECT bool_or(regexp_matches({column}, '[{TYPOGRAPHIC}]')), arg_min({column}, n) FILTER ({marked})
-            FROM body""")
+            FROM {grid.only(column)}""")
         if odd or (late and not unit):
             cell = f"translate({column}, '{TYPOGRAPHIC}', '{TYPED}')" if odd else column
             survey = _survey(grid, column, cell, unit or _unit(late or ""))
@@ -63,20 +63,16 @@ def survey_amounts(grid: Grid, column: str, sample: list[str]) -> Survey:
 
 
 def _unit(cell: str) -> str:
-    cell = cell.translate(AS_TYPED)
-    if not is_amount(cell) or re.fullmatch(f"{STORED}|{_amount(ANY_FIGURE, '')}", cell):
-        return ""
-    return next(iter(UNIT_WORD.findall(cell)), "")
+    found = UNIT_WORD.search(cell)
+    return found[0] if found and is_amount(cell) else ""
 
 
 def _survey(grid: Grid, column: str, cell: str, unit: str) -> Survey:
     """`cell` is SQL for the column's text."""
     patterns = {convention: _amount(figure, unit.replace("$", r"\$")) for convention, figure in FIGURES.items()}
     point, comma = matches(cell, patterns[POINT]), matches(cell, patterns[COMMA])
-    if unit == "%":  # Beside 25%, a bare 0.5 could be a half or a two-hundredth.
-        bare = f"NOT contains({cell}, '%') AND {cell} != '0' AND NOT {matches(cell, MISSING)}"
-    else:
-        bare = "false"
+    # Beside 25%, a bare 0.5 could be a half or a two-hundredth.
+    bare = f"NOT (contains({cell}, '%') OR {cell} = '0' OR {matches(cell, MISSING)})" if unit == "%" else "false"
     whens = f"""WHEN {bare} THEN 'other'
         WHEN {cell} ^@ '{NATIVE}' AND {matches(cell, STORED)} THEN 'stored'
         WHEN contains({cell}, '.') OR contains({cell}, ',') THEN CASE
@@ -93,7 +89,11 @@ def _survey(grid: Grid, column: str, cell: str, unit: str) -> Survey:
             continue
         fraction = f"regexp_matches({cell}, '[{mark}][0-9]|[0-9][eE][-+]|{NATIVE}')"
         possible = convention in counts or not {POINT, COMMA} & set(counts)
-        kind = "DOUBLE" if not possible or grid.ask(f"SELECT 1 FROM body WHERE {fraction} LIMIT 1") else "BIGINT"
+        kind = (
+            "DOUBLE"
+            if not possible or grid.ask(f"SELECT 1 FROM {grid.only(column)} WHERE {fraction} LIMIT 1")
+            else "BIGINT"
+        )
         sql = _convert(cell, convention, patterns[convention], unit, kind)
         conversions[convention] = Conversion(kind, f"CASE WHEN NOT ({bare}) THEN {sql} END")
     return Survey("number", conversions, counts, firsts, HINT, [f"is in {unit}"] if unit else [])

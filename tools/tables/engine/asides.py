@@ -82,7 +82,7 @@ def find_suspects(grid: Grid) -> list[Suspect]:
     for number, cells in last[:3]:
         if Suspect(number, cells, sparse=not all(cells[:-1]), at_end=True).evident:
             rows[number] = cells
-    if last and not all(last[0][1][:-1]) and all(is_amount(cell) for cell in last[0][1] if cell):
+    if last[1:] and _is_unnamed(last[0][1], last[1][1]):
         rows.setdefault(*last[0])
     if not rows:
         return []
@@ -139,6 +139,12 @@ def _is_sum(suspect: Suspect, cells: list[list[float]], bases: list[float], rows
     if suspect.marked:  # Beside its sums it may hold a year or a mean.
         return rows > 0 and any(agree)
     return rows > 1 and any(agree) and sum(agree) >= len(agree) / (2 if labelled else 1)
+
+
+def _is_unnamed(row: tuple[str | None, ...], above: tuple[str | None, ...]) -> bool:
+    """Whether the row has only numbers, and nothing where the one above has its name or id."""
+    key = next(at for at, cell in enumerate(above) if cell)
+    return not row[key] and all(is_amount(cell) for cell in row if cell)
 
 
 def _last_rows(grid: Grid) -> list[tuple[int, tuple[str | None, ...]]]:

@@ -59,7 +59,9 @@ def read_columns(grid: Grid, names: dict[str, str], delimiter: str) -> tuple[lis
 
 def _sample(grid: Grid, column: str) -> list[str]:
     """The first values, which only pick what to try on the whole column."""
-    found = grid.ask(f"SELECT left({column}, 60) FROM body WHERE NOT {matches(column, MISSING)} LIMIT {SAMPLE}")
+    found = grid.ask(
+        f"SELECT left({column}, 60) FROM {grid.only(column)} WHERE NOT {matches(column, MISSING)} LIMIT {SAMPLE}"
+    )
     return [cell for (cell,) in found]
 
 
@@ -74,7 +76,7 @@ def _survey(grid: Grid, column: str, name: str, sample: list[str]) -> Survey | N
 def _boolean(grid: Grid, column: str, name: str, sample: list[str]) -> Column | None:
     either = f"{TRUE}|{FALSE}"
     if sample and all(re.fullmatch(either, cell) for cell in sample):
-        [(fits,)] = grid.ask(f"SELECT bool_and({matches(column, either)}) FROM body")
+        [(fits,)] = grid.ask(f"SELECT bool_and({matches(column, either)}) FROM {grid.only(column)}")
         return Column(name, "BOOLEAN", matches(column, TRUE)) if fits else None
     return None
 
@@ -94,8 +96,13 @@ def _doubt(grid: Grid, column: str, survey: Survey, choices: list[str]) -> str:
 
 
 def _misfits(grid: Grid, column: str, survey: Survey) -> str:
-    example = grid.cite(column, survey.firsts["other"])
-    return f"{survey.counts['other']} cell(s) are no {survey.kind} like the others, such as {example}"
+    first = survey.firsts["other"]
+    reason = (
+        f"{survey.counts['other']} cell(s) are no {survey.kind} like the others, such as {grid.cite(column, first)}"
+    )
+    if grid.ask(f"SELECT 1 FROM cells WHERE aside AND n IN ({first - 1}, {first - 2})"):
+        return f"{reason} (if a second table starts there, attach it as a sheet or file of its own)"
+    return reason
 
 
 def _remarks(grid: Grid, column: str, survey: Survey, name: str, sample: list[str]) -> list[str]:

@@ -68,7 +68,9 @@ def _date(year: str, month: int, day: str) -> date | None:
 def survey_dates(grid: Grid, column: str) -> Survey:
     """DuckDB reads ISO dates. Other days are few even in a long column, so Python reads each once."""
     zoned = matches(column, rf"\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d)?{ZONE}")
-    [(timed, zones)] = grid.ask(f"SELECT count(*), bool_or({zoned}) FROM body WHERE contains({column}, ':')")
+    [(timed, zones)] = grid.ask(
+        f"SELECT count(*), bool_or({zoned}) FROM {grid.only(column)} WHERE contains({column}, ':')"
+    )
     kind = "TIMESTAMP" if timed else "DATE"
     notes = []
     if zones:
@@ -78,7 +80,9 @@ def survey_dates(grid: Grid, column: str) -> Survey:
     else:
         iso, colon = matches(column, ISO), f"strpos({column}, ':')"
         day = f"if({colon} > 3, rtrim(left({column}, {colon} - 3), ' T,'), {column})" if timed else column
-        texts = grid.ask(f"SELECT DISTINCT {day} FROM body WHERE NOT {iso} AND strlen({column}) < 60 LIMIT {MAX_DAYS}")
+        texts = grid.ask(
+            f"SELECT DISTINCT {day} FROM {grid.only(column)} WHERE NOT {iso} AND strlen({column}) < 60 LIMIT {MAX_DAYS}"
+        )
         days = {text: found for (text,) in texts if any(found := parse_day(text))}
         sql = [f"CASE WHEN {iso} THEN TRY_CAST({column} AS {kind}) END"] * 2
         if days:
@@ -89,7 +93,9 @@ def survey_dates(grid: Grid, column: str) -> Survey:
             notes.append(f"has two-digit years, taken as {LAST_YEAR - 99} to {LAST_YEAR}")
     whens = f"""WHEN a = b THEN 'same' WHEN a != b THEN 'either'
         WHEN a IS NOT NULL THEN '{DAY_FIRST}' WHEN b IS NOT NULL THEN '{MONTH_FIRST}'"""
-    counts, firsts = tally(grid, column, whens, f"(SELECT n, {column}, {sql[0]} AS a, {sql[1]} AS b FROM body)")
+    counts, firsts = tally(
+        grid, column, whens, f"(SELECT n, {column}, {sql[0]} AS a, {sql[1]} AS b FROM {grid.only(column)})"
+    )
     conversions = {DAY_FIRST: Conversion(kind, sql[0]), MONTH_FIRST: Conversion(kind, sql[1])}
     return Survey("date", conversions, counts, firsts, "convert with strptime({name}, FORMAT)", notes)
 

@@ -61,6 +61,10 @@ class Grid:
             CREATE OR REPLACE VIEW cells AS SELECT rowid + {self.first} AS n, * FROM raw;
             CREATE OR REPLACE VIEW body AS FROM cells WHERE NOT aside""")
 
+    def only(self, column: str) -> str:
+        """SQL for one column of `body`, with `n`. A query on the whole view takes longer the wider it is."""
+        return f"(SELECT rowid + {self.first} AS n, {column} FROM raw WHERE NOT aside)"
+
     def ask(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()
 

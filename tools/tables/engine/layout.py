@@ -55,17 +55,26 @@ def _header_place(rows: list[Row], places: list[int]) -> int:
     while start + 1 < len(rows) and _is_comment(rows[start], rows[start + 1 :]):
         start += 1
     for at in range(start + 1, min(len(rows) - 1, start + MAX_TITLES)):
-        row, above, kinds = rows[at], rows[start:at], _column_kinds(rows[at + 1 :])
-        apart = places[at] > places[at - 1] + 1
-        if any(_kind(cell) and not _is_year(cell) for cell in row) or not (apart or _tops(row, kinds)):
+        row, above, apart = rows[at], rows[start:at], places[at] > places[at - 1] + 1
+        if _has_values(row):
             continue
+        kinds = _column_kinds(rows[at + 1 :])
         if any(_fits(other, kinds) and _filled(other) > 2 for other in above):
             break
         fuller = all(_breadth(other) < _breadth(row) for other in above)
-        details = all(_filled(other) <= 2 for other in above) and not (above[1:] and _fits(above[-1], kinds))
-        if fuller or (apart and details and _tops(row, kinds)):
+        details = all(map(_is_detail, above)) and not (above[1:] and _fits(above[-1], kinds))
+        if (fuller and (apart or _tops(row, kinds))) or (details and apart and _tops(row, kinds)):
             return at
     return start
+
+
+def _has_values(row: Row) -> bool:
+    return any(_kind(cell) and not _is_year(cell) for cell in row)
+
+
+def _is_detail(row: Row) -> bool:
+    """Whether it is like the lines that open a bank statement: "Account | 123", "From: | 1/2/26 | To: | 9/2/26"."""
+    return _filled(row) <= 2 or _has_values(row) or any(cell.endswith(":") for cell in row)
 
 
 def _only_names_some(row: Row, below: list[Row]) -> bool:
@@ -91,7 +100,11 @@ def _is_data(row: Row, below: list[Row]) -> bool:
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
-    return _tops(row, _column_kinds(below)) and all(UNIT_LABEL.fullmatch(cell) for cell in row if cell)
+    """Above text, "m" and "L" are sizes."""
+    kinds = _column_kinds(below)
+    return _tops(row, kinds) and all(
+        UNIT_LABEL.fullmatch(cell) and (at in kinds or not cell.isalpha()) for at, cell in enumerate(row) if cell
+    )
 
 
 def _groups(upper: Row, header: Row) -> bool:

@@ -41,11 +41,11 @@ class Survey:
         return self.counts.get("other", 0) * 3 <= sum(self.counts.values()) - self.counts.get("missing", 0)
 
 
-def tally(grid: Grid, column: str, whens: str, source: str = "body") -> tuple[dict[str, int], dict[str, int]]:
+def tally(grid: Grid, column: str, whens: str, source: str = "") -> tuple[dict[str, int], dict[str, int]]:
     """Counts and first rows by verdict. `whens` holds the branches of a CASE that gives the verdicts."""
     found = grid.ask(f"""
         SELECT CASE {whens} WHEN {matches(column, MISSING)} THEN 'missing' ELSE 'other' END, count(*), min(n)
-        FROM {source} WHERE {column} IS NOT NULL GROUP BY 1""")
+        FROM {source or grid.only(column)} WHERE {column} IS NOT NULL GROUP BY 1""")
     return {verdict: count for verdict, count, _ in found}, {verdict: first for verdict, _, first in found}
 
 

@@ -34,7 +34,9 @@ def read(path: Path) -> Iterator[Sheet]:
                     rows = _rows(book.get_sheet_by_name(about.name, load_merged_cells=True), digits, notes)
                     yield Sheet(about.name, rows, notes)
     except (CalamineError, ElementTree.ParseError, KeyError) as error:
-        raise Problem(f"It is damaged, too spread out, or no Excel workbook ({error}). Save it again as XLSX.") from None
+        raise Problem(
+            f"It is damaged, too spread out, or no Excel workbook ({error}). Save it again as XLSX."
+        ) from None
 
 
 def _rows(cells: CalamineSheet, digits: dict[int, dict[int, int]], notes: list[str]) -> Iterator[list[str]]:
