@@ -1,13 +1,9 @@
 """An agent: a model, its tools and its limits."""
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
-from pathlib import Path
 
 from agent import limits, providers
 from agent.actions import undecided_calls
@@ -69,10 +65,8 @@ class Agent:
 
     @cached_property
     def chat(self) -> Chat:
-        """The conversation that `ask` remembers. It is not saved, and its files go when it does."""
-        chat = Chat(Path(tempfile.mkdtemp(prefix="vitrina-")))
-        weakref.finalize(chat, shutil.rmtree, chat.folder, ignore_errors=True)
-        return chat
+        """The conversation that `ask` remembers."""
+        return Chat.temporary(self.provider.access)
 
     def ask(self, text: str, approve: Callable[[Call], bool] = lambda call: False) -> str:
         """Run one turn and return the answer. Raises Fault if the turn ends without one.

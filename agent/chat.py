@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,6 +65,13 @@ class Chat:
         if self.entries and not self.turn.over:
             interrupted = Halt("interrupted", "This turn was interrupted before it finished. Nothing was run again.")
             self.entries += tuple(closing(self.turn, interrupted, [call.id for call in ready_calls(self.turn)]))
+
+    @staticmethod
+    def temporary(access: Access) -> Chat:
+        """A chat that is not saved, and whose files go when it does."""
+        chat = Chat(Path(tempfile.mkdtemp(prefix="vitrina-")), access)
+        weakref.finalize(chat, shutil.rmtree, chat.folder, ignore_errors=True)
+        return chat
 
     @property
     def id(self) -> str:

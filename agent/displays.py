@@ -28,6 +28,10 @@ class Table:
     caption: str = ""
     kind: Literal["table"] = "table"
 
+    def lines(self, most_rows: int | None = None) -> list[list[Cell]]:
+        """The header, then the rows."""
+        return [list(self.columns), *self.rows[:most_rows]]
+
 
 @dataclass(frozen=True)
 class Chart:

@@ -33,10 +33,10 @@ def export_chat(entries: Sequence[Entry]) -> str:
     return f'{{"format": "vitrina-chat", "version": {VERSION}, "entries": [\n{body}\n]}}\n'
 
 
-def import_chat(data: bytes) -> list[Entry]:
+def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> list[Entry]:
     """The entries of an exported chat. Raises Refused, naming the cause, for anything else."""
-    if len(data) > IMPORT_BYTES:
-        raise Refused(f"A chat to import can be {IMPORT_BYTES // limits.MB} MB at most.")
+    if len(data) > most_bytes:
+        raise Refused(f"A chat to import can be {most_bytes // limits.MB} MB at most.")
     try:
         document: Any = json.loads(data)
     except (ValueError, RecursionError) as error:

@@ -4,6 +4,7 @@ import ipaddress
 import json
 import os
 import socket
+import uuid
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,17 @@ def model(model_server, monkeypatch):
     model_server.rejected.clear()
     yield model_server
     assert model_server.rejected == []
+
+
+@pytest.fixture
+def postgres():
+    """The URL of an empty database on the server that TEST_POSTGRES_URL names."""
+    if not (server := os.environ.get("TEST_POSTGRES_URL")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("TEST_POSTGRES_URL names no PostgreSQL server")
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield f"{server.rpartition('/')[0]}/{name}"
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -36,7 +36,7 @@ async def run_diagnostic(
     host: str = "",
     port: Annotated[int, Field(ge=1, le=65535)] | None = None,
 ) -> Output:
-    """Check DNS, a port, disk, memory or processes.
+    """Check this computer or its network.
 
     Disk, memory and processes are those of the computer that runs this app.
 

@@ -14,7 +14,7 @@ def search_knowledge_base(
     context: ToolContext,
     max_results: Annotated[int, Field(ge=1, le=20)] = 4,
 ) -> Output:
-    """Search sample and attached documents.
+    """Search the documents.
 
     The samples are a shop's policies and a school's handbook in English, with a guide in Spanish and one in Catalan.
 

@@ -45,7 +45,7 @@ def _preview(order_id: str, context: ToolContext, reason: str = "") -> list[Disp
 
 @tool(confirm=True, preview=_preview)
 def cancel_order(order_id: OrderId, context: ToolContext, reason: Annotated[str, Field(max_length=500)] = "") -> Output:
-    """Cancel and refund a sample shop order.
+    """Cancel and refund a sample order.
 
     Args:
         reason: The customer's reason, if they gave one.

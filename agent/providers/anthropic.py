@@ -23,6 +23,7 @@ class Anthropic(Provider):
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
+    curl_headers: ClassVar[Json] = {"anthropic-version": "2026-10-21"}
     suggested: ClassVar[tuple[str, ...]] = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
 
     async def list_models(self) -> dict[str, Traits]:

@@ -19,7 +19,7 @@ from agent.draft import Draft, parsed_arguments
 from agent.faults import Fault, diagnose, dropped
 from agent.providers import sdks
 from agent.runner import in_thread
-from agent.transcript import Call, Json
+from agent.transcript import Call, Json, Setup
 
 LISTING_SECONDS = 5
 
@@ -44,6 +44,7 @@ class Provider(ABC):
     url_variable: ClassVar[str] = ""
     default_url: ClassVar[str] = ""
     suggested: ClassVar[tuple[str, ...]] = ()  # the first is the default model
+    curl_headers: ClassVar[Json] = {}  # those that the SDK adds and the service needs
     asks_for_url: ClassVar[bool] = False
     small: ClassVar[bool] = False  # its models are slow to read a prompt, so chats start with few tools
 
@@ -76,6 +77,11 @@ class Provider(ABC):
     @classmethod
     def takes_temperature(cls, model: str) -> bool:
         return False
+
+    @classmethod
+    def shell_url(cls) -> str:
+        """The address for a copied command, which must not give the host's away."""
+        return f"${{{cls.url_variable}:-{cls.default_url}}}" if cls.default_url else f"${cls.url_variable}"
 
     @property
     def url(self) -> str:
@@ -123,6 +129,14 @@ class Provider(ABC):
                     self._listed = await self.list_models()
         return list(self._listed)
 
+    @property
+    def known_models(self) -> list[str]:
+        """The models to pick from, as far as they are known without asking. The first is the default."""
+        if self.sponsored:
+            return budget.priced_models(self.name, self.url)
+        usual = [model for model in self.suggested if model in self._listed or not self._listed]
+        return list(dict.fromkeys([*usual, *self._listed]))
+
     async def describe(self, model: str) -> tuple[str, Traits]:
         """The model to use, which may have been left blank, and what it takes."""
         await self.client()
@@ -135,6 +149,9 @@ class Provider(ABC):
             self.traits[model] = await self.look_up(model)
         window = os.environ.get("VITRINA_CONTEXT_TOKENS", "")
         return model, replace(self.traits[model], window=int(window)) if window.isdigit() else self.traits[model]
+
+    async def warm(self, setup: Setup) -> None:  # noqa: B027
+        """Get ready for a request with this setup, while the person types. It never raises."""
 
     async def look_up(self, model: str) -> Traits:
         return self._listed.get(model, Traits())

@@ -27,14 +27,17 @@ def until(condition, seconds=20):
 
 
 class ScriptedModel(Server):
-    def __init__(self):
+    def __init__(self, port=0):
         super().__init__()
         self.loop = asyncio.new_event_loop()
-        self.runner = web.AppRunner(self.app, handler_cancellation=True, shutdown_timeout=0.01)
-        self.loop.run_until_complete(self.runner.setup())
-        self.loop.run_until_complete(web.TCPSite(self.runner, "127.0.0.1", 0).start())
-        self.url = f"http://127.0.0.1:{self.runner.addresses[0][1]}"
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        asyncio.run_coroutine_threadsafe(self._listen(port), self.loop).result()
+        self.url = f"http://127.0.0.1:{self.runner.addresses[0][1]}"
+
+    async def _listen(self, port):
+        self.runner = web.AppRunner(self.app, handler_cancellation=True, shutdown_timeout=0.01)
+        await self.runner.setup()
+        await web.TCPSite(self.runner, "127.0.0.1", port).start()
 
     @property
     def environment(self):

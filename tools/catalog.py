@@ -1,0 +1,81 @@
+"""Every tool that a person may switch on. To add a built-in one, write its file and list it here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent import Tool, settings, toolfiles
+from agent.access import Access
+from agent.mcp import Connections
+from agent.paging import read_result
+from tools import (
+    currency,
+    database,
+    diagnostics,
+    files,
+    knowledge,
+    python,
+    scrape,
+    shop,
+    stocks,
+    weather,
+    web_search,
+    wikipedia,
+)
+
+BUILT_IN = {
+    "Live data": [currency.convert_currency, weather.get_weather, stocks.stock_price],
+    "Code and tables": [python.run_python, database.list_tables, database.query_database, database.plot_chart],
+    "The web": [web_search.web_search, wikipedia.wikipedia, scrape.scrape_website],
+    "Documents and files": [
+        knowledge.search_knowledge_base,
+        files.list_directory,
+        files.read_file,
+        files.search_files,
+        files.write_file,
+    ],
+    "Sample shop": [shop.get_order, shop.cancel_order],
+    "This computer": [diagnostics.ping_host, diagnostics.run_diagnostic],
+}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """`added` names the tools that are not built in. They start switched on."""
+
+    groups: dict[str, list[Tool]]
+    added: set[str]
+    problems: list[str]
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return {tool.name: tool for group in self.groups.values() for tool in group}
+
+
+def catalog(access: Access, connections: Connections | None = None) -> Catalog:
+    """The host's own tools come first, and replace built-in ones of the same name."""
+    own, problems = _own_tools(access)
+    added = {"Your tools" if access.owner else "The host's tools": own}
+    for server in connections.servers if connections else ():
+        added[f"MCP: {server.name}"] = list(server.tools)
+        problems += [f"MCP server {server.name}: {server.problem}"] if server.problem else []
+    groups, taken = {}, {read_result.name}
+    for title, group in (added | BUILT_IN).items():
+        if allowed := [tool for tool in group if tool.name not in taken and (access.owner or not tool.owner_only)]:
+            groups[title] = allowed
+            taken |= {tool.name for tool in allowed}
+    return Catalog(groups, {tool.name for group in added.values() for tool in group}, problems)
+
+
+def _own_tools(access: Access) -> tuple[list[Tool], list[str]]:
+    shared = settings.listed("VITRINA_VISITOR_TOOLS")
+    if not (access.owner or shared):
+        return [], []
+    tools, problems = {read_result.name: read_result}, []
+    for file in map(toolfiles.load, dict.fromkeys(settings.paths("VITRINA_TOOL_FILES"))):
+        problems += [file.problem] if file.problem else []
+        for tool in file.tools:
+            if tools.setdefault(tool.name, tool) is not tool:
+                problems.append(f"{file.path}: the name {tool.name} is taken, so this tool was left out. Rename it.")
+    if access.owner:
+        return list(tools.values()), problems
+    return [tool for tool in tools.values() if tool.name in shared], []
