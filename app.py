@@ -1,0 +1,5 @@
+"""Vitrina: `streamlit run app.py`."""
+
+from ui import shell
+
+shell.navigate()

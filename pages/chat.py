@@ -1,0 +1,88 @@
+"""The chat."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.typing import ChatInputValue
+
+from agent import library, limits
+from agent.access import Refused
+from tools.attachments import attach
+from ui import chats, conversation, shell, steering, warmup, welcome
+from ui.painter import Painter, follow
+from ui.render import html
+
+session = shell.enter("chat")
+chat = session.chat
+
+
+def send(message: ChatInputValue) -> None:
+    try:
+        if not session.chat.entries:
+            library.check_room(session.access)
+        uploads = [partial(attach, file.name, file.getvalue()) for file in message.files]
+        session.chat.send(message.text, session.agent(), uploads)
+    except Refused:
+        st.session_state.message = message.text  # back into the box
+        raise
+
+
+def notices() -> str:
+    unsaved = chat.record and chat.record.problem
+    return "".join(
+        [
+            conversation.queue(chat),
+            html.note(f"This chat is not being saved: {unsaved}. Export it to keep it.", "warning") if unsaved else "",
+            html.note(session.notice, "error") if session.notice else "",
+        ]
+    )
+
+
+# The page keeps this shape whatever happens, so that nothing shifts or lingers while an answer streams.
+intro, turns, status, controls = st.empty(), st.container(gap=None), st.container(gap=None), st.empty()
+with st.bottom:  # here Streamlit does no scrolling of its own; the bridge follows the answer
+    stop = st.empty()
+    st.chat_input(
+        "Ask something",
+        key="message",
+        accept_file="multiple",
+        max_upload_size=(limits.LOG_BYTES if session.access.owner else limits.VISITOR_FILE_BYTES) // limits.MB,
+        on_submit=lambda: session.later(send, st.session_state.message)(),
+    )
+if chat.busy or chat.waiting:
+    stop.container(key="stop", horizontal_alignment="right").button(
+        "Stop", icon=":material/stop:", on_click=session.later(chat.stop)
+    )
+
+if not (chat.entries or chat.queue):
+    with intro.container():
+        welcome.draw(session)
+last_turn = conversation.draw(session, turns)
+status_line = Painter(session, chat, status, "status")
+for _ in follow(session, chat):
+    if last_turn:
+        last_turn.paint()
+    elif chat.entries:
+        st.rerun()
+    status_line.paint([*filter(None, [notices()])])
+
+if chat.entries and not chat.busy:
+    if not chat.waiting:
+        stop.empty()
+    with controls.container():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            steering.turn_buttons(session, chat)
+            if chat.queue:
+                st.button("Take back the queued message", on_click=session.later(chat.unqueue))
+            if chat.turn.over:
+                export = session.later(session.open_dialog, chats.manage, chat.id)
+                st.button("Export", icon=":material/ios_share:", type="tertiary", on_click=export)
+        if chat.turn.halt and chat.turn.halt.reason == "fault" and session.choices.provider.missing:
+            st.markdown("Pick a model, and the chat carries on from here.")
+            welcome.ways_to_a_model(session)
+            st.session_state.offered = chat.id
+        elif st.session_state.pop("offered", None) == chat.id and chat.turn.halt:
+            session.later(steering.resume, session, chat)()
+            st.rerun()
+if not session.dialog:
+    warmup.start(session)

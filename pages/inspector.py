@@ -1,0 +1,116 @@
+"""Inside one turn: where the time and the tokens went, and exactly what was sent."""
+
+import streamlit as st
+
+from agent import Chart, Figure, Table, providers
+from agent.anatomy import PARTS, exchanges
+from agent.prices import total_cost
+from agent.providers.tour import LABEL
+from agent.transcript import turns
+from ui import shell, widgets
+from ui.painter import follow
+from ui.render import displays, html, inspection
+from ui.render.charts import echarts_option
+from ui.render.turns import dollars
+
+session = shell.enter("inspector", wide=True)
+chat = session.chat
+entries = chat.entries
+st.title("Inspector", anchor=False)
+
+every_turn = turns(entries)
+answered = {turn.start: (number, turn) for number, turn in enumerate(every_turn, 1) if turn.replies}
+if not answered:
+    st.write("Ask something, take a tour or import a chat. This page then shows what went on inside.")
+    st.page_link(shell.page("chat"), label="Go to the chat")
+    st.stop()
+
+asked_chat, asked = st.session_state.get("inspected", ("", ""))
+wanted = next((start for start in answered if (asked_chat, asked) == (chat.id, str(start))), max(answered))
+start = st.selectbox(
+    "Turn",
+    answered,
+    format_func=lambda start: f"{answered[start][0]}. {html.opening(answered[start][1].user.text, 90, 1)}",
+    **widgets.bound("turn", wanted, lambda start: st.session_state.update(inspected=(chat.id, str(start)))),
+)
+number, turn = answered[start]
+steps = exchanges(entries, turn)
+scripted = any(reply.scripted for reply in turn.replies)
+
+so_far = [reply for earlier in every_turn[:number] for reply in earlier.replies]
+used = [reply.usage for reply in turn.replies]
+estimate = "est. " * any(usage.estimated for usage in used)
+figures = [
+    Figure(
+        "Context now", f"{next((u.input for u in reversed(used) if u.input), 0):,}", f"{estimate}tokens, last request"
+    ),
+    Figure(
+        "Billed this turn",
+        f"{sum(u.input for u in used):,}",
+        f"{estimate}tokens in, {sum(u.output for u in used):,} out",
+    ),
+    Figure(
+        "Billed so far",
+        f"{sum(r.usage.input for r in so_far):,}",
+        f"{estimate}tokens in, {sum(r.usage.output for r in so_far):,} out",
+    ),
+    Figure("Cached", f"{sum(u.cache_read for u in used):,}", "of this turn's tokens in"),
+    Figure("Cost", dollars(total_cost(turn.replies)) or "–", f"so far: {dollars(total_cost(so_far)) or 'no price'}"),
+]
+st.html(html.tag("p", "v-scripted", LABEL * scripted) + "".join(map(str, displays.pieces(figures))))
+
+st.subheader("Timeline", anchor=False)
+st.html(inspection.timeline(turn))
+
+st.subheader("Tokens by part", anchor=False)
+st.caption(
+    "Each request carries all that came before. Parts are estimates, scaled to the total that the provider reported."
+)
+tokens = [step.tokens() for step in steps]
+labels = [f"Step {n}" for n in range(1, len(steps) + 1)]
+chart = Chart("bar", list(labels), {part: [parts[part] for parts, _ in tokens] for part in PARTS})
+st.echarts_chart(echarts_option(chart, stacked=True), height=280, renderer="svg")
+rows = [
+    [label, *parts.values(), sum(parts.values()), usage.cache_read, usage.output, dollars(total_cost([step.reply]))]
+    for label, (parts, _), usage, step in zip(labels, tokens, used, steps, strict=True)
+]
+table = displays.table(Table(["Step", *PARTS, "Total in", "Cached", "Out", "Cost"], rows))  # type: ignore[arg-type]
+by_tool = Table(["Tool", "Tokens in each request"], [[name, size] for name, size in tokens[-1][1].items()])
+st.html(table + html.details("Tool definitions, one by one", displays.table(by_tool)) * bool(by_tool.rows))
+
+st.subheader("Request and reply", anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    place = st.selectbox(
+        "Step", range(len(steps)), len(steps) - 1, labels.__getitem__, width=160, key=f"step.{chat.id}.{start}"
+    )
+    view = st.segmented_control("View", ["Readable", "JSON"], default="Readable", required=True)
+step = steps[place]
+earlier = [each for each in every_turn[: number - 1] if each.replies][-1:]
+previous = steps[place - 1] if place else next((exchanges(entries, each)[-1] for each in earlier), None)
+known = step.request.setup.model.partition(":")[0] in providers.PROVIDERS
+request, reply = st.columns([3, 2])
+with request:
+    st.html(html.tag("p", "v-group", f"Request to {step.request.setup.model}"))
+    if step.reply.scripted:
+        st.caption("A tour sends nothing. This is what a real model would have been sent.")
+    elif known:
+        body = inspection.exact(step.body)
+        st.html(
+            html.button("Copy as curl", copy=inspection.curl(step))
+            + html.button("Download the exact body", download="request.json", text=body)
+        )
+    if view == "JSON" and known:
+        st.html(
+            inspection.json_request(step, previous if previous and previous.reply.model == step.reply.model else None)
+        )
+    else:
+        st.html(inspection.readable_request(step, previous))
+with reply:
+    st.html(html.tag("p", "v-group", "Reply"))
+    st.html(inspection.json_reply(step.reply) if view == "JSON" else inspection.readable_reply(step.reply))
+    if turn.halt and step is steps[-1]:
+        widgets.notes([turn.halt.text], "warning")
+
+for _ in follow(session, chat):
+    if chat.entries is not entries and not chat.busy:
+        st.rerun()

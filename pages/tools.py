@@ -1,0 +1,115 @@
+"""Every tool: what the model is told about it, its source, and a form that runs it without a model."""
+
+import inspect
+
+import streamlit as st
+
+from agent import Table, Tool, settings
+from agent.chat import Chat
+from agent.context import tool_tokens
+from agent.execute import execute
+from agent.paging import cap
+from agent.runner import submit
+from agent.transcript import Call
+from tools.catalog import catalog
+from ui import schema_form, servers, shell, warmup, widgets
+from ui.painter import Painter
+from ui.render import displays, html, inspection
+from ui.render.cards import call_card
+
+session = shell.enter("tools", wide=True)
+choices, tools = session.choices, session.catalog.tools
+
+
+def source(tool: Tool) -> str:
+    module = getattr(tool.function, "__module__", "") or ""
+    if module.startswith("agent.mcp"):
+        return html.note("This tool runs on an MCP server, which does not share its source.")
+    if not (session.access.owner or module.startswith("tools.")):
+        return html.note("The host's own source is not shown to visitors.")
+    try:
+        return html.code(inspect.getsource(tool.function), "python")
+    except (OSError, TypeError):
+        return html.note("Python cannot find this tool's source.")
+
+
+def reword(name: str, description: str) -> None:
+    choices.descriptions.pop(name, None)
+    if description.strip() and description != tools[name].description:
+        choices.descriptions[name] = description
+
+
+def try_out(tool: Tool, values: dict[str, object]) -> None:
+    """In the open chat, if there is one, so that the tool sees its files."""
+    chat = (
+        session.chat if session.chat.entries else st.session_state.setdefault("bench", Chat.temporary(session.access))
+    )
+    call = Call("trial", tool.name, schema_form.arguments(values), whole=True)
+    result = cap(submit(execute(call, tools, chat.context)).result(), None)
+    st.session_state.trial = tool.name, call_card(call, result.status, result, can_ask=False, can_branch=False)
+
+
+@st.fragment(run_every=1)
+def reload_when_saved() -> None:
+    now = catalog(session.access, session.servers)
+    if (now.tools, now.problems) != (tools, session.catalog.problems):
+        st.rerun()
+
+
+st.title("Tools", anchor=False)
+widgets.notes(session.problems, "error")
+one, overview, mcp = st.tabs(["Look and try", "What they cost", "MCP servers"])
+
+with one:
+    name = st.selectbox("Tool", tools, key="shown tool", persist_state="session", width=360)
+    tool = choices.reworded(tools[name])
+    told, tried = st.columns(2, gap="medium")
+    with told:
+        st.subheader("What the model sees", anchor=False)
+        typed = widgets.bound(f"description.{name}", tool.description, lambda text: reword(name, text))
+        st.text_area("Description", height=150, max_chars=20_000, **typed)
+        reworded = (
+            "Reworded for this session; empty the box to undo"
+            if name in choices.descriptions
+            else "Reword it to see the model's choice change"
+        )
+        st.caption(f"{reworded}. With its schema, it costs about {tool_tokens(tool.spec)} tokens in every request.")
+        st.html(html.wrap("div", "v-inside", html.code(inspection.pretty(tool.schema), "json")))
+    with tried:
+        st.subheader("Run it yourself", anchor=False)
+        with st.form(f"try.{name}"):
+            values = schema_form.fields(tool.schema, f"argument.{name}")
+            if tool.confirm:
+                st.caption("This tool changes something. Running it here does so at once.")
+            if st.form_submit_button("Run", type="primary"):
+                session.notice = ""
+                with st.spinner("Running"):
+                    session.attempt(lambda: try_out(tool, values))
+                if session.notice:
+                    widgets.notes([session.notice], "error")
+                    session.notice = ""
+        tried_name, card = st.session_state.get("trial", ("", ""))
+        Painter(session, session.chat, st.container(gap=None), "trial").paint([card] * (tried_name == name))
+    st.subheader("Source", anchor=False)
+    st.html(source(tool))
+
+with overview:
+    on = session.agent().offered
+    specs = {name: choices.reworded(tool).spec for name, tool in tools.items()} | {
+        name: tool.spec for name, tool in on.items()
+    }
+    groups = {tool.name: title for title, group in session.catalog.groups.items() for tool in group}
+    rows = [
+        [name, groups.get(name, "Comes with any other"), "on" if name in on else "off", tool_tokens(spec)]
+        for name, spec in specs.items()
+    ]
+    total = sum(tool_tokens(tool.spec) for tool in on.values())
+    st.write(f"The tools that are on add about {total:,} tokens to every request, whether or not they are used.")
+    st.html(html.wrap("div", "v-tall", displays.table(Table(["Tool", "Group", "State", "Tokens, estimated"], rows))))  # type: ignore[arg-type]
+
+with mcp:
+    servers.panel(session)
+
+if session.access.owner and settings.paths("VITRINA_TOOL_FILES"):
+    reload_when_saved()
+warmup.start(session)

@@ -1,0 +1,35 @@
+"""A user's tool file. Each run is noted in the file that RAN names."""
+
+import os
+import time
+from pathlib import Path
+
+from agent import Chart, Output, tool
+
+
+def note(key: str) -> None:
+    with Path(os.environ["RAN"]).open("a") as ran:
+        ran.write(key + "\n")
+
+
+@tool(timeout=120)
+def lookup(key: str = "", seconds: float = 0, repeat: int = 1) -> str:
+    """Look a key up."""
+    note(key)
+    time.sleep(seconds)
+    return f"value of {key} " * repeat
+
+
+@tool(confirm=True, timeout=120)
+def change(key: str, seconds: float = 0) -> str:
+    """Change a key."""
+    note(key)
+    time.sleep(seconds)
+    return f"changed {key}"
+
+
+@tool
+def draw(label: str = "label") -> Output:
+    """Draw a chart."""
+    note("draw")
+    return Output("drawn", Chart("bar", [label, "other"], {label: [1, 2]}, label))

@@ -1,0 +1,51 @@
+"""With no key and no network."""
+
+import pytest
+from playwright.sync_api import expect
+
+from agent.providers.tour import LABEL
+
+
+@pytest.fixture
+def newcomer(own_app, visit, model):
+    nothing = dict.fromkeys([*model.environment, "VITRINA_MODEL", "VITRINA_TOOL_FILES"], "")
+    return lambda **settings: visit(own_app(**nothing | settings).url)
+
+
+def test_one_click_leads_to_a_finished_tour_with_a_chart(newcomer):
+    tab = newcomer()
+    for text in ("Run a model on this computer", "Download the model (1.28 GB)", "Paste a key"):
+        tab.sees(text)
+    tours = tab.get_by_role("button", name="tour")
+    expect(tours).to_have_count(5)
+    tours.first.click()
+    tab.sees("Mathematics is the hardest")
+    expect(tab.get_by_test_id("stEChartsChart")).to_contain_text("Mathematics")
+    expect(tab.main.get_by_text(LABEL)).to_be_in_viewport()
+    expect(tab.footers).to_contain_text("estimated")
+
+
+def test_a_download_that_cannot_start_says_so_and_the_tours_still_work(newcomer):
+    tab = newcomer()
+    tab.main.get_by_role("button", name="Download the model").click()
+    expect(tab.main.get_by_role("alert")).to_contain_text("could not be reached")
+    tab.click("Approval tour")
+    tab.click("Deny")
+    tab.sees("I have not cancelled anything")
+
+
+def test_a_running_ollama_is_offered_with_its_models(newcomer, model):
+    tab = newcomer(OLLAMA_HOST=model.url, VITRINA_MODEL="anthropic")
+    tab.click("Use Ollama, which is running")
+    tab.pick("Model", "scripted-2")
+    tab.ask(play := model.play("From Ollama."), "From Ollama.")
+    assert model.bodies(play)[0]["model"] == "scripted-2"
+
+
+def test_a_tour_says_when_it_cannot_follow_a_what_if(newcomer):
+    tab = newcomer()
+    tab.click("Mistake tour")
+    tab.sees("Anna Puig has missed the most")
+    tab.click("What if…")
+    tab.click("Branch")
+    tab.sees("A script cannot follow a change that you made")

@@ -1,0 +1,162 @@
+"""Visitors, behind a real reverse proxy on loopback; and chats that outlive their process."""
+
+import socket
+import sqlite3
+import threading
+from contextlib import ExitStack, closing, suppress
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.scripted.model import call, until
+
+
+@pytest.fixture
+def proxy():
+    """Puts a proxy before an address. It adds no header at all, which makes it the hardest kind to notice."""
+
+    def pipe(source, target):
+        with suppress(OSError), source:
+            while data := source.recv(65536):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    def accept(listener, port):
+        with suppress(OSError):
+            while True:
+                near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=pipe, args=ends, daemon=True).start()
+
+    def proxy(url):
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        threading.Thread(target=accept, args=(listener, urlsplit(url).port), daemon=True).start()
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+    with ExitStack() as stack:
+        yield proxy
+
+
+def test_a_visitor_behind_a_proxy_gets_nothing_of_the_hosts(model, app, tab, visit, proxy):
+    tab.ask(f"Owner's secret {model.play('Hello.')}", "Hello.")
+    visitor = visit(proxy(app.url))
+    visitor.sees("VITRINA_DAILY_BUDGET")
+    for text in ("Owner's secret", "lookup", "ping_host", "Run a model on this computer"):
+        expect(visitor.locator("body")).not_to_contain_text(text)
+    visitor.ask(play := model.play("Never."), "needs an API key")
+    assert model.seen(play) == []
+    visitor.goto(f"{visitor.url.partition('?')[0]}?{urlsplit(tab.url).query}")
+    visitor.sees("That chat is not here")
+
+
+def test_one_visitor_uses_and_sees_nothing_of_anothers(model, app, visit, proxy):
+    url = proxy(app.url)
+    first = visit(url)
+    first.type("API key", "key-of-the-first")
+    first.attach("salaries.csv", b"name,pay\nAda,12345\n")
+    first.send(play := model.play({"calls": [call("write_file", path="plan.txt", content="Top secret")]}, "Written."))
+    first.click("Allow")
+    first.sees("Written.")
+    assert model.seen(play)[0]["headers"]["Authorization"] == "Bearer key-of-the-first"
+
+    second = visit(first.url)
+    second.sees("That chat is not here")
+    second.ask(model.play("Never."), "needs an API key")
+    second.click("New chat")
+    second.type("API key", "key-of-the-second")
+    calls = [call("list_directory"), call("list_tables"), call("ping_host", host="127.0.0.1")]
+    second.ask(play := model.play({"calls": calls}, "Looked."), "Looked.")
+    sent = model.seen(play)[1]["raw"]
+    assert "plan.txt" not in sent and "salaries" not in sent and "unknown or switched off" in sent
+
+    first.reload()
+    first.sees("Written.")
+    expect(first.sidebar).to_contain_text("deleted 7 days after its last message")
+    saved = b"".join(file.read_bytes() for file in app.folder.rglob("*") if file.is_file())
+    assert b"key-of-the" not in saved and first.evaluate("localStorage.vitrinaSecret").encode() not in saved
+
+
+def test_a_visitors_own_address_cannot_be_a_private_one(model, app, visit, proxy):
+    visitor = visit(proxy(app.url))
+    visitor.pick("Provider", "OpenAI-compatible server")
+    visitor.type("Address", f"{model.url}/v1")
+    visitor.ask(play := model.play("Never."), "private or local address")
+    assert model.seen(play) == []
+
+
+def test_a_visitor_takes_a_tour_then_pastes_a_wrong_key_and_a_right_one(model, app, visit, proxy):
+    visitor = visit(proxy(app.url), viewport={"width": 390, "height": 700})
+    visitor.click("Mistake tour")
+    visitor.sees("Anna Puig has missed the most")
+    visitor.ask(play := model.play("A real answer."), "Pick a model, and the chat carries on")
+    visitor.type("API key", "a-wrong-key", visitor.main)
+    visitor.sees("did not accept the API key")
+    visitor.type("API key", "a-good-key", visitor.main)
+    visitor.sees("A real answer.")
+    assert "Anna Puig" in model.seen(play)[0]["raw"] and "a-wrong-key" not in visitor.main.inner_text()
+
+
+def test_a_host_who_opts_in_pays_for_visitors_up_to_the_rate(model, own_app, visit):
+    lent = {
+        "VITRINA_DAILY_BUDGET": "5",
+        "VITRINA_VISITOR_MODELS": "anthropic:claude-haiku-5-5",
+        "VITRINA_VISITOR_RATE": "1",
+    }
+    visitor = visit(own_app(VITRINA_MODE="public", **model.environment, **lent).url)
+    visitor.settle()
+    visitor.ask(play := model.play("On the house."), "On the house.")
+    assert model.bodies(play)[0]["model"] == "claude-haiku-5-5"
+    visitor.ask(model.play("Never."), "You have used this hour's")
+
+
+def test_a_kill_in_mid_turn_loses_nothing_and_repeats_nothing(model, own_app, visit):
+    app = own_app(**model.environment)
+    tab = visit(app.url)
+    tab.toggle("get_weather")
+    tab.attach("notes.txt", b"Attached words")
+    steps = {"calls": [call("change", key="once", seconds=60)]}, {"calls": [call("read_file", path="notes.txt")]}
+    tab.send(model.play(*steps, "Finished."))
+    tab.click("Allow")
+    until(lambda: app.ran == ["once"])
+    app.process.kill()
+
+    app = own_app(**model.environment)
+    tab = visit(f"{app.url}/?{urlsplit(tab.url).query}")
+    tab.sees("This turn was interrupted")
+    tab.sees("it may have had an effect")
+    expect(tab.sidebar.get_by_label("get_weather")).not_to_be_checked()
+    tab.click("Continue")
+    tab.sees("1: Attached words")
+    assert app.ran == ["once"]
+
+
+def test_when_the_store_fails_the_chat_goes_on_and_says_so(model, own_app, visit, tmp_path):
+    (tmp_path / "home").mkdir()
+    with closing(sqlite3.connect(tmp_path / "home" / "vitrina.db")) as newer:
+        newer.executescript("CREATE TABLE format (version INTEGER PRIMARY KEY); INSERT INTO format VALUES (99)")
+    tab = visit(own_app(**model.environment).url)
+    tab.ask(model.play("Still here."), "Still here.")
+    tab.sees("This chat is not being saved: the saved chats come from a newer Vitrina")
+
+
+def test_two_processes_on_one_postgresql_share_chats_and_budget(model, own_app, visit, postgres):
+    lent = {"VITRINA_DAILY_BUDGET": "0.2", "VITRINA_VISITOR_MODELS": "anthropic:claude-sonnet-5-6"}
+    settings = model.environment | lent | {"VITRINA_MODE": "public", "VITRINA_DATABASE_URL": postgres}
+    one, other = own_app(**settings), own_app(**settings)
+    tab = visit(one.url)
+    tab.settle()
+    secret = tab.evaluate("localStorage.vitrinaSecret")
+    tab.ask(model.play({"text": "From the first.", "tokens": 1}), "From the first.")
+
+    # Behind one load balancer both have one origin, and so the browser offers both the same secret.
+    storage = {
+        "cookies": [],
+        "origins": [{"origin": other.url, "localStorage": [{"name": "vitrinaSecret", "value": secret}]}],
+    }
+    twin = visit(f"{other.url}/?{urlsplit(tab.url).query}", storage_state=storage)
+    twin.sees("From the first.")
+    twin.ask(model.play({"text": "From the second.", "tokens": 100_000}), "From the second.")
+    tab.reload()
+    tab.sees("From the second.")
+    tab.ask(model.play("Never."), "Today's budget for visitors is used up")

@@ -1,0 +1,122 @@
+"""The Inspector, Tools and Compare pages, and MCP."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.scripted.model import call, until
+
+MCP_SERVER = {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "mcp_client" / "notes_server.py")]}
+
+
+@pytest.mark.parametrize("name", ["Inspector", "Tools", "Compare"])
+def test_a_direct_link_works_on_a_cold_server(own_app, visit, name):
+    tab = visit(f"{own_app().url}/{name.lower()}")
+    expect(tab.get_by_role("heading", level=1)).to_have_text(name)
+    tab.go("Chat")
+    tab.sees("Watch an AI agent work")
+
+
+def test_the_inspector_shows_the_very_bytes_that_the_server_got(model, tab):
+    calls = [call("lookup", key="é'\"$HOME`x`", seconds=0.3), call("lookup", key="b", seconds=0.3)]
+    tab.ask(
+        play := model.play({"think": "Hm.", "calls": calls, "tokens": 1000}, {"text": "One.", "tokens": 1500}), "One."
+    )
+    tab.ask(model.play("Two."), "Two.")
+    tab.button("Inspect").first.click()
+    expect(tab.locator(".v-figure strong")).to_contain_text(["1,500", "2,500", "2,500"])
+    first, second = (bar.bounding_box() for bar in tab.locator(".v-timeline .v-tool").all())
+    assert second["x"] < first["x"] + first["width"]
+    expect(tab.locator(".v-message.v-new").last).to_contain_text("value of b")
+    sent = model.seen(play)[1]["raw"]
+    assert tab.download("Download the exact body").decode() == sent
+    tab.click("Copy as curl")
+    command = tab.evaluate("navigator.clipboard.readText()")
+    assert "host-anthropic-key" not in command + tab.content()
+    if sys.platform != "win32":
+        subprocess.run(["sh", "-c", command], check=True, capture_output=True)
+        assert model.seen(play)[2]["raw"] == sent and model.seen(play)[2]["headers"]["Authorization"].endswith(
+            "host-anthropic-key"
+        )
+    tab.main.get_by_text("JSON", exact=True).click()
+    expect(tab.locator("pre.v-new")).to_contain_text('"tool_result"')
+    expect(tab.locator("pre.v-new")).not_to_contain_text('"input_schema"')
+
+
+def test_a_tool_runs_from_its_form_and_can_be_reworded(model, tab):
+    tab.go("Tools")
+    tab.sees("def lookup(")
+    tab.main.get_by_label("key", exact=True).fill("by hand")
+    tab.click("Run")
+    tab.sees("value of by hand")
+    tab.type("Description", "Costs $5 or 6$ -> :smile: *now*", tab.main)
+    assert "Costs $5 or 6$ -> :smile: *now*" in tab.sidebar.inner_text().replace("\u2060", "")
+    tab.go("Chat")
+    tab.ask(play := model.play("Hello."), "Hello.")
+    assert model.bodies(play)[0]["tools"][0]["description"] == "Costs $5 or 6$ -> :smile: *now*"
+
+
+def test_a_broken_tool_file_names_its_line_and_reloads_when_saved(own_app, visit, tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text("from agent import tool\n\n@tool\ndef double(n: int) -> int\n    return 2 * n\n")
+    tab = visit(own_app(VITRINA_TOOL_FILES=str(file)).url + "/tools")
+    tab.sees("mine.py, line 4: SyntaxError")
+    file.write_text(file.read_text().replace("-> int", "-> int:"))
+    expect(tab.sidebar).to_contain_text("double")
+    expect(tab.main).not_to_contain_text("SyntaxError")
+
+
+def test_compare_streams_side_by_side_and_one_failure_hurts_no_other(model, app, tab):
+    tab.go("Compare")
+    tab.main.get_by_text("3", exact=True).click()
+    tab.pick("Model C", "tour:chart", tab.main)
+    tab.main.get_by_label("Question").fill(
+        model.play(
+            {"calls": [call("write_file", path="a.txt", content="A's")]},
+            {"calls": [call("list_directory")]},
+            "Finished.",
+        )
+    )
+    tab.click("Compare")
+    tab.sees("A script cannot follow")
+    tab.click("Allow")
+    tab.sees("Outcome ≠")
+    expect(tab.locator(".v-tall tr").nth(1)).to_have_text(re.compile("answered.*answered.*failed"))
+    assert tab.main.inner_text().count("a.txt (") + tab.main.locator("td", has_text=re.compile("^a.txt$")).count() == 1
+    tab.click("Continue A as a chat")
+    tab.ask(model.play({"calls": [call("read_file", path="a.txt")]}, "Read."), "1: A's")
+
+
+def test_mcp_servers_survive_reruns_and_leave_no_process(model, own_app, visit, tmp_path):
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"one": MCP_SERVER}}))
+    app = own_app(VITRINA_MCP_CONFIG=str(tmp_path / "mcp.json"), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="0")
+
+    def servers():
+        return {
+            child.pid for child in app.process.children(recursive=True) if child.cmdline()[1:2] == MCP_SERVER["args"]
+        }
+
+    tab = visit(app.url + "/tools")
+    tab.get_by_role("tab", name="MCP servers").click()
+    tab.main.get_by_label("Servers, in the usual").fill(json.dumps({"mcpServers": {"two": MCP_SERVER}}))
+    tab.click("Connect")
+    expect(tab.main.get_by_text("Ready, 2 tools")).to_have_count(2)
+    started = servers()
+    for _ in range(10):
+        tab.toggle("get_weather")
+    tab.settle()
+    assert len(started) == 2 and servers() == started
+    tab.click("Disconnect")
+    until(lambda: len(servers()) == 1)
+    tab.go("Chat")
+    tab.send(model.play({"calls": [call("one__list_notes"), call("one__add_note", text="Hi")]}, "Finished."))
+    expect(tab.states).to_have_text([re.compile("Done"), "Waiting for approval"])
+    tab.click("Allow")
+    tab.sees("Finished.")
+    tab.close()
+    until(lambda: not app.process.children(recursive=True))

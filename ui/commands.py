@@ -1,0 +1,111 @@
+"""`vitrina ask` and `vitrina call`, over the same harness as the page."""
+
+import io
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from agent import Agent, Tool, limits, providers, settings
+from agent.access import OWNER, Refused
+from agent.chat import Chat, Upload
+from agent.execute import execute
+from agent.mcp import Connections
+from agent.paging import cap
+from agent.prices import total_cost
+from agent.providers.tour import scripts
+from agent.runner import submit
+from agent.serial import export_chat
+from agent.transcript import Call
+from tools.assistants import assistants
+from tools.attachments import attach, size_limit
+from tools.catalog import Catalog, catalog
+from ui import check
+from ui.render.text import for_terminal
+from ui.terminal import Printer, approve, warn
+
+
+def run(options: Namespace) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
+    settings.load_secrets()
+    if options.command == "check":
+        return check.run()
+    uploads = [_upload(path) for path in options.attach]
+    with _catalog() as tools:
+        return _ask(options, tools, uploads) if options.command == "ask" else _call(options, tools, uploads)
+
+
+def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
+    model = options.model or providers.default_model()
+    found, problems = assistants(OWNER)
+    warn(*problems)
+    assistant = next((each for name, each in found.items() if name.lower() == options.assistant.lower()), None)
+    if not assistant:
+        raise Refused(f"There is no assistant called {options.assistant!r}. There are: {', '.join(found)}.")
+    prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
+    usual = [*assistant.starting_tools(providers.find(model).small), *sorted(tools.added)]
+    if model.startswith("tour:"):
+        if not (tour := scripts().get(model.removeprefix("tour:"))):
+            raise Refused(f"There is no such tour. There are: {', '.join(f'tour:{name}' for name in scripts())}.")
+        prompt, usual = prompt or tour.question, tour.tools
+    if not (prompt.strip() or uploads):
+        raise Refused('Give a prompt: vitrina ask "What is the weather in Madrid?"')
+    names = [name for name in usual if name in tools.tools] if options.tools is None else options.tools.split(",")
+    agent = Agent(model, [_tool(name.strip(), tools) for name in names if name.strip()], assistant.system)
+    agent.chat.send(prompt, agent, uploads)
+    agent.finish((lambda call: True) if options.yes else approve, Printer(agent.chat, quiet=options.json).update)
+    turn = agent.chat.turn
+    if options.json:
+        summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
+        summary |= {"scripted": model.startswith("tour:"), "steps": len(turn.replies), "seconds": turn.seconds}
+        print(json.dumps(summary | json.loads(export_chat(agent.chat.entries))))
+    return 1 if turn.halt else 0
+
+
+def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
+    """The person wrote this call, so nothing in it needs their approval."""
+    chat, tool = Chat.temporary(OWNER), _tool(options.tool, tools)
+    for upload in uploads:
+        file = upload(chat.context)
+        warn(f"{file.name}: {file.summary}")
+        if file.failed:
+            return 1
+    call = Call("call", tool.name, options.arguments, whole=True)
+    result = cap(submit(execute(call, {tool.name: tool}, chat.context)).result(), None)
+    print(for_terminal(result.text) if os.isatty(1) else result.text)
+    return 0 if result.status == "done" else 1
+
+
+@contextmanager
+def _catalog() -> Iterator[Catalog]:
+    connections = Connections(OWNER)
+    try:
+        connections.add_host_servers()
+        connections.wait(60)
+        tools = catalog(OWNER, connections)
+        warn(*tools.problems)
+        yield tools
+    finally:
+        connections.close()
+
+
+def _tool(name: str, tools: Catalog) -> Tool:
+    if name not in tools.tools:
+        raise Refused(f"There is no tool called {name!r}. There are: {', '.join(tools.tools)}.")
+    return tools.tools[name]
+
+
+def _upload(path: Path) -> Upload:
+    most = size_limit(path.name, OWNER)
+    try:
+        if path.stat().st_size > most:
+            raise Refused(f"{path} is over the limit of {most // limits.MB} MB for such a file.")
+        return partial(attach, path.name, path.read_bytes())
+    except OSError as error:
+        raise Refused(f"{path} could not be read: {error.strerror}.") from None

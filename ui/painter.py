@@ -1,0 +1,77 @@
+"""Putting blocks on the page, and redrawing only those that change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import count, zip_longest
+from time import sleep, thread_time
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from agent.chat import Chat
+from agent.displays import Chart
+from agent.watch import frames
+from ui import steering
+from ui.render.cards import Block
+from ui.render.charts import echarts_option
+from ui.session import Session
+
+BLANK = "<i hidden></i>"
+
+
+class Painter:
+    """Fills a container. `name` must stand for the container's position on the page.
+
+    Streamlit clears what an earlier run left behind only when the script ends, which is not until the answer does.
+    So each painter remembers how many slots its position had, and blanks those that it no longer needs.
+    """
+
+    def __init__(self, session: Session, chat: Chat, box: DeltaGenerator, name: str) -> None:
+        self.session, self.chat, self.box, self.name = session, chat, box, name
+        self._slots: list[DeltaGenerator] = []
+        self._drawn: list[Block] = []
+        self._panels = count()
+
+    def paint(self, blocks: Sequence[Block]) -> None:
+        padded = [*blocks, *[BLANK] * leftovers(self.name, len(blocks))]
+        for place, (block, drawn) in enumerate(zip_longest(padded, self._drawn, fillvalue=BLANK)):
+            if place == len(self._slots):
+                self._slots.append(self.box.empty())
+            elif block is drawn or block == drawn:
+                continue
+            self._draw(self._slots[place], block, f"{self.name}-{place}")
+        self._drawn = padded
+
+    def _draw(self, slot: DeltaGenerator, block: Block, name: str) -> None:
+        if isinstance(block, str):
+            slot.html(block)
+            return
+        with slot.container(gap=None, key=f"panel-{self.name}-{next(self._panels)}"):
+            for piece in [*block.pieces, *[BLANK] * leftovers(name, len(block.pieces))]:
+                if isinstance(piece, str):
+                    st.html(piece)
+                elif isinstance(piece, Chart):
+                    st.echarts_chart(echarts_option(piece), height=290, renderer="svg")
+                else:
+                    steering.call_buttons(self.session, self.chat, piece)
+
+
+def leftovers(name: str, needed: int) -> int:
+    """How many more slots the container at this position had when it was last drawn."""
+    sizes: dict[str, int] = st.session_state.setdefault("slots", {})
+    before, sizes[name] = sizes.get(name, 0), needed
+    return max(0, before - needed)
+
+
+def follow(session: Session, *chats: Chat) -> Iterator[None]:
+    """Yield once for each frame to draw, until the chats are idle or the person clicks."""
+    with closing(frames(*chats)) as changes:
+        for number, changed in enumerate(changes):
+            st.session_state.get("session")  # where Streamlit can end this run for a newer one
+            if changed:
+                before = thread_time()
+                yield
+                if session.dialog:  # its widgets do not work until the script ends
+                    return
+                if number and (spent := thread_time() - before) > 0.01 and any(chat.busy for chat in chats):
+                    sleep(spent)  # a huge table must leave time for the stream

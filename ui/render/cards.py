@@ -1,0 +1,109 @@
+"""The card of one tool call: its arguments, its state and its result."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from html import escape
+from typing import Literal
+
+from agent.displays import Chart
+from agent.draft import parsed_arguments
+from agent.transcript import Attachment, Call, Result
+from ui.render import displays, html
+
+State = Literal["writing", "queued", "approval", "step", "running", "done", "failed", "denied", "stopped"]
+
+STATES: dict[State, tuple[str, str]] = {  # a sign and a word, so that colour is never the only cue
+    "writing": ("✎", "Writing"),
+    "queued": ("…", "Waiting its turn"),
+    "approval": ("?", "Waiting for approval"),
+    "step": ("‖", "Paused"),
+    "running": ("", "Running"),
+    "done": ("✓", "Done"),
+    "failed": ("✕", "Failed"),
+    "denied": ("⊘", "Denied"),
+    "stopped": ("■", "Stopped"),
+}
+LANGUAGES = {"code": "python", "sql": "sql"}
+SHORT_ARGUMENT = 80
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A card that holds more than HTML: a chart, or a call that the person is asked about."""
+
+    pieces: tuple[str | Chart | Call, ...]
+
+
+Block = str | Panel
+
+
+def call_card(call: Call, state: State, result: Result | None, can_ask: bool, can_branch: bool) -> Block:
+    sign, word = STATES[state]
+    ran = result and result.status in ("done", "failed") and not result.by_person
+    status = f"{word} · {duration(result.seconds)}" if result and ran else word
+    head = html.wrap(
+        "div",
+        f"v-head v-{state}",
+        f'<i aria-hidden="true">{sign}</i>',
+        html.tag("code", "", call.name),
+        html.tag("span", "", status),
+    )
+    pieces: list[str | Chart | Call] = [head, _arguments(call)]
+    if result:
+        pieces += _result(result, can_branch)
+    elif state in ("approval", "step"):
+        pieces += [*displays.pieces(call.preview), html.tag("p", "v-why", call.why), *[call] * can_ask]
+    return card(pieces)
+
+
+def attachment_card(file: Attachment) -> Block:
+    sign, state, word = ("✕", "failed", "Not read") if file.failed else ("✓", "done", "Attached")
+    head = html.wrap(
+        "div", f"v-head v-{state}", f"<i>{sign}</i>", html.tag("code", "", file.name), f"<span>{word}</span>"
+    )
+    shown = [file.image] if file.image and file.image not in file.displays else []
+    return card(
+        [head, html.wrap("div", "v-why", html.folded(file.summary)), *displays.pieces([*file.displays, *shown])]
+    )
+
+
+def card(pieces: Iterable[str | Chart | Call]) -> Block:
+    joined = html.joined(pieces)
+    if len(joined) == 1:
+        return html.wrap("div", "v-card v-inside", str(joined[0]))
+    return Panel(tuple(html.wrap("div", "v-inside", piece) if isinstance(piece, str) else piece for piece in joined))
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+
+
+def _arguments(call: Call) -> str:
+    arguments = parsed_arguments(call) if call.whole else None
+    if arguments is None:
+        tail = "… " * (len(call.arguments) > 600) + call.arguments[-600:]
+        return html.tag("pre", "v-raw", call.arguments if call.whole else tail)
+    short, long = [], []
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if name in LANGUAGES or len(text) > SHORT_ARGUMENT or "\n" in text:
+            long.append(html.tag("div", "v-name", name) + html.code(text.strip("\n"), LANGUAGES.get(name, "")))
+        else:
+            short.append(f"<span><em>{escape(name)}</em> {escape(text)}</span>")
+    return html.wrap("div", "v-arguments", *short) * bool(short) + "".join(long)
+
+
+def _result(result: Result, can_branch: bool) -> Iterator[str | Chart]:
+    if result.by_person:
+        yield html.note("You supplied this result; the tool did not.", "warning")
+    if result.edited:
+        yield html.note(result.text.partition("\n")[0].strip("[]").replace("The person", "You", 1), "warning")
+    if result.displays:
+        yield from displays.pieces(result.displays)
+    else:
+        yield html.tag("div", "v-text v-result", html.opening(result.text, 600, 8))
+    if result.full:
+        yield html.note(f"Cut: the model got the start of {len(result.full):,} characters, and can read on.", "warning")
+    exact = html.details("What the model got", html.tag("pre", "v-raw v-scroll", result.text))
+    yield html.wrap("div", "v-row", exact, html.button("What if…", action="what-if", value=result.call_id) * can_branch)

@@ -1,0 +1,111 @@
+"""A chart as an ECharts option for the page, and as an SVG for exports, which run no scripts."""
+
+import re
+from datetime import UTC, datetime
+from html import escape
+from typing import Literal
+
+from agent.displays import Chart
+from agent.transcript import Json
+from ui.render.displays import cell_text
+
+COLOURS = ("#0f8581", "#d9822b", "#5b6ee1", "#c2477d", "#6f9a2e", "#8b5cc7", "#77828a")
+WIDTH, HEIGHT, LEFT, TOP = 580, 190, 70, 44
+
+
+def echarts_option(chart: Chart, stacked: bool = False) -> Json:
+    axis = _axis(chart)
+    x = [cell_text(value) for value in chart.x] if axis == "category" else chart.x
+    series = [
+        {
+            "name": name,
+            "type": chart.style,
+            "data": values if axis == "category" else [list(point) for point in zip(x, values, strict=False)],
+            "showSymbol": len(x) <= 31,
+            "barMaxWidth": 56,
+        }
+        | ({"stack": "all"} if stacked else {})
+        for name, values in chart.series.items()
+    ]
+    x_axis: Json = {"type": axis, "name": chart.x_label, "nameLocation": "middle", "scale": axis == "value"}
+    x_axis["axisLabel"] = {"hideOverlap": True}
+    if axis == "category":
+        x_axis["data"] = x
+        if len(x) <= 16:  # every bar keeps its name
+            x_axis["axisLabel"] = {"interval": 0, "rotate": 30 * (sum(len(str(label)) + 2 for label in x) > 60)}
+    elif axis == "value" and all(isinstance(value, int) and 0 <= value < 10_000 for value in x):
+        x_axis |= {"minInterval": 1, "axisLabel": {"formatter": "%d"}}  # years take no thousands mark
+    return {
+        "animation": False,
+        "title": {"text": chart.title, "show": bool(chart.title)},
+        "tooltip": {"trigger": "item" if chart.style == "scatter" else "axis", "confine": True},
+        "legend": {"show": len(series) > 1, "type": "scroll"},
+        "xAxis": x_axis,
+        "yAxis": {"type": "value", "name": chart.y_label, "nameLocation": "middle", "scale": chart.style != "bar"},
+        "series": series,
+    }
+
+
+def svg(chart: Chart) -> str:
+    values = [value for series in chart.series.values() for value in series if value is not None]
+    if not values or not chart.x:
+        return ""
+    floor = [0.0] if chart.style == "bar" else []
+    low, high = min(values + floor), max(values + floor)
+    places, slot = _places(chart), WIDTH / len(chart.x)
+
+    def y(value: float) -> float:
+        return round(TOP + HEIGHT * (1 - (value - low) / (high - low or 1)), 1)
+
+    shapes = [_text(0, 14, chart.title, "start")]
+    for value in (low + (high - low) * quarter / 4 for quarter in range(5)):
+        shapes.append(f'<path d="M{LEFT} {y(value)}h{WIDTH}" stroke="#8884"/>')
+        shapes.append(_text(LEFT - 8, y(value) + 4, f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}", "end"))
+    labelled = -1000.0
+    for place, label in sorted(zip(places, map(cell_text, chart.x), strict=True)):
+        if place - labelled >= 70:
+            shapes.append(_text(labelled := place, TOP + HEIGHT + 18, label[:12]))
+    for number, (name, series) in enumerate(chart.series.items()):
+        points = [(place, y(value)) for place, value in zip(places, series, strict=False) if value is not None]
+        colour, bar = COLOURS[number % len(COLOURS)], slot * 0.8 / len(chart.series)
+        shapes.append(
+            f'<g fill="{colour}" color="{colour}">{_text(LEFT + 115 * number, 34, "■ " + name[:15], "start")}'
+        )
+        if chart.style == "line":
+            shapes.append(
+                f'<polyline points="{" ".join(f"{a},{b}" for a, b in points)}" fill="none" stroke="{colour}"/>'
+            )
+        for a, b in points:
+            size = f'y="{min(b, y(0))}" width="{bar:.1f}" height="{abs(b - y(0)):.1f}"'
+            rectangle = f'<rect x="{a - slot * 0.4 + bar * number:.1f}" {size}/>'
+            shapes.append(rectangle if chart.style == "bar" else f'<circle cx="{a}" cy="{b}" r="2.5"/>')
+        shapes.append("</g>")
+    shapes.append(_text(LEFT + WIDTH / 2, TOP + HEIGHT + 38, chart.x_label))
+    box = f"0 0 {LEFT + WIDTH + 30} {TOP + HEIGHT + 46}"
+    return f'<svg role="img" aria-label="{escape(chart.title or "Chart")}" viewBox="{box}">{"".join(shapes)}</svg>'
+
+
+def _axis(chart: Chart) -> Literal["category", "value", "time"]:
+    if chart.style != "bar" and all(type(value) in (int, float) for value in chart.x):
+        return "value"
+    return "time" if chart.style != "bar" and None not in map(_moment, chart.x) else "category"
+
+
+def _moment(value: object) -> float | None:
+    try:
+        is_date = isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d", value)
+        return datetime.fromisoformat(str(value)).replace(tzinfo=UTC).timestamp() if is_date else None
+    except ValueError:
+        return None
+
+
+def _places(chart: Chart) -> list[float]:
+    if (axis := _axis(chart)) == "category":
+        return [round(LEFT + WIDTH * (at + 0.5) / len(chart.x), 1) for at in range(len(chart.x))]
+    numbers = [float((_moment(value) if axis == "time" else value) or 0) for value in chart.x]
+    low, span = min(numbers), max(numbers) - min(numbers) or 1
+    return [round(LEFT + WIDTH * (number - low) / span, 1) for number in numbers]
+
+
+def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" font-size="12" fill="currentColor">{escape(text)}</text>'

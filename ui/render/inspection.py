@@ -1,0 +1,110 @@
+"""The Inspector's views of a turn, as HTML and text."""
+
+import json
+import shlex
+from dataclasses import asdict
+from html import escape
+from itertools import takewhile
+
+from agent import providers
+from agent.anatomy import Exchange
+from agent.context import Message, Prompt
+from agent.transcript import Json, Part, Reply, Turn
+from ui.render import html
+from ui.render.cards import duration
+
+SHOWN_CHARACTERS = 200_000
+
+
+def timeline(turn: Turn) -> str:
+    """One bar for each request and each call, on a common clock."""
+    bars: list[tuple[str, str, float, float]] = []
+    for number, reply in enumerate(turn.replies, 1):
+        bars.append((f"{'Script' if reply.scripted else 'Model'}, step {number}", "", reply.at, reply.seconds))
+        for call in reply.calls:
+            if (result := turn.results.get(call.id)) and result.seconds:
+                bars.append((f"↳ {call.name}", "v-tool", result.at, result.seconds))
+    start = min(at for _, _, at, _ in bars)
+    span = max(at + seconds for _, _, at, seconds in bars) - start or 1
+    rows = (
+        f'<span>{escape(name)}</span><div><i class="{kind}" style="margin-left:{min((at - start) / span, 0.995):.2%};'
+        f'width:{seconds / span:.2%}"></i></div><small>{duration(seconds)}</small>'
+        for name, kind, at, seconds in bars
+    )
+    return f'<div class="v-timeline" tabindex="0">{"".join(rows)}</div>'
+
+
+def readable_request(exchange: Exchange, previous: Exchange | None) -> str:
+    items = _items(exchange)
+    old = _shared(items, _items(previous) if previous else [])
+    repeated = [_message(title, text) for title, text in items[:old][-200:]]
+    folded = html.details(f"Sent again as before: {old} parts", *repeated) if old else ""
+    return folded + "".join(_message(f"{title} · new", text, "v-new") for title, text in items[old:][-200:])
+
+
+def json_request(exchange: Exchange, previous: Exchange | None) -> str:
+    lines, before = pretty(exchange.body).split("\n"), pretty(previous.body).split("\n") if previous else []
+    old = _shared([line.rstrip(",") for line in lines], [line.rstrip(",") for line in before])
+    same, new = (
+        html.opening("\n".join(part), SHOWN_CHARACTERS, SHOWN_CHARACTERS) for part in (lines[:old], lines[old:])
+    )
+    folded = (
+        html.details(f"Sent again as before: {old:,} lines", html.tag("pre", "v-raw v-scroll", same)) if old else ""
+    )
+    return folded + html.tag("div", "v-name", "New in this request") + html.tag("pre", "v-raw v-scroll v-new", new)
+
+
+def readable_reply(reply: Reply) -> str:
+    parts = "".join(_message(*_part(part)) for part in reply.parts) or html.note("Nothing came back.")
+    return parts + html.tag("small", "v-lead", f"Ending: {reply.finish}")
+
+
+def json_reply(reply: Reply) -> str:
+    return html.code(pretty(asdict(reply)), "json")
+
+
+def exact(body: Json) -> str:
+    """The body as the SDKs serialise it."""
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+
+
+def curl(exchange: Exchange) -> str:
+    """A command for a POSIX shell. The key and the address come from the shell's variables, never from here."""
+    provider = providers.find(exchange.request.setup.model)
+    headers = {"Content-Type": "application/json"} | provider.curl_headers
+    if provider.key_variable:
+        headers["Authorization"] = f"Bearer ${provider.key_variable}"
+    lines = [f'curl -N "{provider.shell_url()}{provider.path}"', *(f'-H "{k}: {v}"' for k, v in headers.items())]
+    return f"printf %s {shlex.quote(exact(exchange.body))} |\n" + " \\\n  ".join([*lines, "--data-binary @-"])
+
+
+def pretty(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def _shared(items: list[str] | list[tuple[str, str]], before: list[str] | list[tuple[str, str]]) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(items, before, strict=False)))
+
+
+def _items(exchange: Exchange) -> list[tuple[str, str]]:
+    setup = exchange.request.setup
+    tools = "\n".join(f"{spec.name}: {spec.description.partition(chr(10))[0]}" for spec in setup.tools) or "None"
+    history = (item for message in exchange.request.messages for item in _message_items(message))
+    return [("System prompt", setup.system), ("Tools", tools), *history]
+
+
+def _message_items(message: Message) -> list[tuple[str, str]]:
+    if isinstance(message, Prompt):
+        return [("Person", message.text + " [image]" * len(message.images))]
+    results = [("Result" + " (supplied by you)" * result.by_person, result.text) for result in message.results]
+    return [*map(_part, message.parts), *results]
+
+
+def _part(part: Part) -> tuple[str, str]:
+    if part.kind == "call":
+        return "Call", f"{part.name} {part.arguments}"
+    return ("Model", part.text) if part.kind == "text" else ("Reasoning", part.text or "(encrypted)")
+
+
+def _message(title: str, text: str, classes: str = "") -> str:
+    return html.wrap("div", f"v-message {classes}", html.tag("small", "v-lead", title), html.folded(text))

@@ -1,0 +1,43 @@
+"""What tools show, as plain text, for the terminal and for Markdown."""
+
+import re
+
+from agent.displays import Display, Table
+from ui.render.displays import cell_text, chart_table
+
+SHOWN_ROWS = 20
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def display_text(display: Display, most_rows: int = SHOWN_ROWS) -> str:
+    match display.kind:
+        case "figure":
+            return f"{display.label}: {display.value}" + f" ({display.caption})" * bool(display.caption)
+        case "table":
+            return _grid(display, most_rows)
+        case "chart":
+            return f"[{display.style} chart]\n{_grid(chart_table(display), most_rows)}"
+        case "code":
+            return display.text
+        case "links":
+            return "\n".join(f"- {item.title} {item.url}\n  {item.snippet}".rstrip() for item in display.items)
+        case "file":
+            return f"[file {display.name}, {len(display.text):,} characters]"
+        case "image":
+            return "[image]"
+
+
+def for_terminal(text: str) -> str:
+    """Control characters made visible, so that a web page cannot move the cursor or retitle the window."""
+    return CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _grid(table: Table, most_rows: int) -> str:
+    rows = [[" ".join(cell_text(cell).split()) for cell in row] for row in table.lines(most_rows)]
+    widths = [max(len(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
+    lines = [
+        "  ".join(cell.ljust(min(width, 40)) for cell, width in zip(row, widths, strict=False)).rstrip() for row in rows
+    ]
+    if len(table.rows) > most_rows:
+        lines.append(f"… and {len(table.rows) - most_rows:,} more rows")
+    return "\n".join([*lines, table.caption]).rstrip()

@@ -1,0 +1,89 @@
+"""The first screen: what to ask, and three ways in for someone who has no model yet."""
+
+import streamlit as st
+
+from agent import budget, library
+from agent.providers.ollama import Ollama
+from agent.providers.tour import LABEL, Script, scripts
+from ui import local_model, sidebar
+from ui.render import html
+from ui.session import Session
+from ui.widgets import plain
+
+STARTERS = 4
+
+
+def draw(session: Session) -> None:
+    st.title("Watch an AI agent work", anchor=False)
+    st.html(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
+    if session.choices.provider.missing:
+        _tours(session)
+        ways_to_a_model(session)
+    else:
+        _starters(session)
+        _tours(session)
+
+
+def ways_to_a_model(session: Session) -> None:
+    if session.access.owner:
+        local, key = st.columns(2, border=True)
+        with local:
+            st.markdown("**Run a model on this computer**")
+            _ollama(session)
+            local_model.panel(session, "welcome")
+    else:
+        key = st.container(border=True)
+    with key, st.container(gap="xsmall"):
+        st.markdown("**Paste a key**")
+        sidebar.provider_picker(session.choices, "welcome")
+        sidebar.login_fields(session.choices, "welcome")
+        st.caption("It stays in this tab's session, and is never saved.")
+    if not session.access.owner and budget.daily_dollars() is None:
+        st.caption(
+            "You are a visitor here, so the host's models are closed. A host opens them with `VITRINA_DAILY_BUDGET`, "
+            "`VITRINA_VISITOR_MODELS` and `VITRINA_VISITOR_RATE`: see docs/hosting.md."
+        )
+
+
+def _starters(session: Session) -> None:
+    def ask(question: str) -> None:
+        library.check_room(session.access)
+        session.chat.send(question, session.agent())
+
+    on = session.agent().offered.keys()
+    fitting = [starter.ask for starter in session.assistant.starters if on >= set(starter.needs)]
+    with st.container(gap="xsmall", key="starters"):
+        st.html(html.tag("p", "v-group", "Try asking"))
+        for question in list(dict.fromkeys(fitting))[:STARTERS]:
+            st.button(plain(question), width="stretch", wrap=True, on_click=session.later(ask, question))
+
+
+def _tours(session: Session) -> None:
+    def play(script: Script) -> None:
+        if not (session.chat.entries or session.chat.queue):  # a double click starts one tour
+            library.check_room(session.access)
+            session.chat.send(script.question, session.agent(f"tour:{script.name}"))
+
+    first_visit = bool(session.choices.provider.missing)
+    with st.container(gap="xsmall", key="tours"):
+        st.html(html.tag("p", "v-group", "Take a tour · no key needed"))
+        with st.container(horizontal=True, gap="xsmall"):
+            for place, script in enumerate(scripts().values()):
+                st.button(
+                    f"**{plain(script.title)} tour**  \n:small[{plain(script.about)}]",
+                    wrap=True,
+                    width=134,
+                    type="primary" if first_visit and not place else "secondary",
+                    on_click=session.later(play, script),
+                )
+        st.caption(plain(f"{LABEL}."))
+
+
+def _ollama(session: Session) -> None:
+    ollama = session.choices.login(Ollama.name)
+    assert isinstance(ollama, Ollama)
+    if "ollama answers" not in st.session_state:
+        st.session_state["ollama answers"] = ollama.answers()
+    if st.session_state["ollama answers"]:
+        use = session.later(setattr, session.choices.preferences, "provider", Ollama.name)
+        st.button("Use Ollama, which is running", on_click=use)
