@@ -1,0 +1,10 @@
+"""The peers' one tool, as a user's tool file."""
+
+from agent import tool
+from benchmarks.peers import common
+
+
+@tool
+def lookup(key: str, seconds: float = 0) -> str:
+    """Look a key up."""
+    return common.lookup(key, seconds)
