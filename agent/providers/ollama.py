@@ -4,12 +4,16 @@ import os
 import re
 import socket
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent import budget
+from agent.access import Refused
 from agent.faults import Fault
 from agent.providers.base import Traits
 from agent.providers.compatible import Compatible
+from agent.transcript import Setup
 
 DEFAULT_WINDOW = 4096
 
@@ -22,6 +26,11 @@ class Ollama(Compatible):
     default_url = "http://127.0.0.1:11434/v1"
     asks_for_url = False
     small = True
+
+    @classmethod
+    def shell_url(cls) -> str:
+        """OLLAMA_HOST has no /v1 as a rule, and curl needs no scheme."""
+        return "${OLLAMA_HOST:-127.0.0.1:11434}/v1"
 
     @property
     def url(self) -> str:
@@ -48,24 +57,42 @@ class Ollama(Compatible):
                 return True
         return False
 
+    async def describe(self, model: str) -> tuple[str, Traits]:
+        """A setting can narrow the window, but only Ollama can widen it."""
+        model, traits = await super().describe(model)
+        return model, replace(traits, window=min(traits.window, self.traits[model].window))
+
+    async def warm(self, setup: Setup) -> None:
+        if self.access.owner:
+            with suppress(Fault, Refused):
+                await self._load(setup.model.partition(":")[2])
+
     async def look_up(self, model: str) -> Traits:
-        """Ollama drops what does not fit without a word, so the window is asked for and never hoped for."""
+        """Ollama drops what does not fit without a word, and tells a model's window only while it is loaded."""
+        await self._load(model)
         shown, loaded = await self._native("show", {"model": model}), await self._native("ps")
+        names = (model.lower(), f"{model.lower()}:latest")
         sizes = [
-            *(
-                each.get("context_length")
-                for each in loaded.get("models") or ()
-                if each.get("name") in (model, f"{model}:latest")
-            ),
+            *(each.get("context_length") for each in loaded.get("models") or () if each["name"].lower() in names),
             *re.findall(r"num_ctx\s+(\d+)", shown.get("parameters") or ""),
             *re.findall(r"\d+", os.environ.get("OLLAMA_CONTEXT_LENGTH", "")),
         ]
         return Traits(int(next(filter(None, sizes), DEFAULT_WINDOW)), images="vision" in shown.get("capabilities", ()))
 
+    async def _load(self, model: str) -> None:
+        """A request with no prompt only loads the model."""
+        if self.access.owner or model in budget.models(self.name):
+            await self._native("generate", {"model": model, "stream": False})
+
     async def _native(self, command: str, body: object = None) -> Any:
+        """Empty if Ollama declines. If it is down, that is raised, so that no guess is remembered as its window."""
         client, address = await self.client(), f"{self.url.removesuffix('/v1')}/api/{command}"
-        with suppress(Fault), self.faults():
-            return await (
-                client.post(address, body=body, cast_to=object) if body else client.get(address, cast_to=object)
-            )
+        try:
+            with self.faults():
+                return await (
+                    client.post(address, body=body, cast_to=object) if body else client.get(address, cast_to=object)
+                )
+        except Fault as fault:
+            if fault.cause == "passing":
+                raise
         return {}
