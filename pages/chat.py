@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 from streamlit.typing import ChatInputValue
 
-from agent import library, limits
+from agent import limits
 from agent.access import Refused
 from tools.attachments import attach
 from ui import chats, conversation, shell, steering, warmup, welcome
@@ -18,10 +18,8 @@ chat = session.chat
 
 def send(message: ChatInputValue) -> None:
     try:
-        if not session.chat.entries:
-            library.check_room(session.access)
         uploads = [partial(attach, file.name, file.getvalue()) for file in message.files]
-        session.chat.send(message.text, session.agent(), uploads)
+        session.send(message.text, uploads=uploads)
     except Refused:
         st.session_state.message = message.text  # back into the box
         raise
@@ -32,6 +30,7 @@ def notices() -> str:
     return "".join(
         [
             conversation.queue(chat),
+            conversation.tools_needed(chat, session),
             html.note(f"This chat is not being saved: {unsaved}. Export it to keep it.", "warning") if unsaved else "",
             html.note(session.notice, "error") if session.notice else "",
         ]
@@ -77,12 +76,6 @@ if chat.entries and not chat.busy:
             if chat.turn.over:
                 export = session.later(session.open_dialog, chats.manage, chat.id)
                 st.button("Export", icon=":material/ios_share:", type="tertiary", on_click=export)
-        if chat.turn.halt and chat.turn.halt.reason == "fault" and session.choices.provider.missing:
-            st.markdown("Pick a model, and the chat carries on from here.")
-            welcome.ways_to_a_model(session)
-            st.session_state.offered = chat.id
-        elif st.session_state.pop("offered", None) == chat.id and chat.turn.halt:
-            session.later(steering.resume, session, chat)()
-            st.rerun()
+        welcome.offer_a_model(session)
 if not session.dialog:
     warmup.start(session)

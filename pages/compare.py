@@ -8,6 +8,7 @@ from agent import Agent, library
 from agent.access import Refused
 from agent.chat import Chat
 from agent.providers.tour import scripts
+from agent.transcript import Json
 from ui import shell, warmup, widgets
 from ui.choices import PICKABLE
 from ui.conversation import LastTurn
@@ -18,6 +19,11 @@ from ui.render.turns import Answer
 session = shell.enter("compare", wide=True)
 choices, state = session.choices, st.session_state
 NAMES = "ABCD"
+
+
+def kept(key: str) -> Json:
+    """Arguments for a widget whose value outlasts a visit to another page."""
+    return {"key": key, "persist_state": "session"}
 
 
 def models() -> list[str]:
@@ -49,6 +55,7 @@ def start() -> None:
     agents = {name: agent_of(name) for name in NAMES[: state["set-ups"]]}
     tours = [scripts()[model] for agent in agents.values() if (model := agent.model.removeprefix("tour:")) in scripts()]
     question = state.question.strip() or next((tour.question for tour in tours), "")
+    state.question = question
     if not question:
         raise Refused("Type a question first.")
     stop()
@@ -56,7 +63,8 @@ def start() -> None:
     for name, agent in agents.items():
         chat = Chat.temporary(session.access)
         chat.send(question, agent)
-        state.compared[f"{name} · {agent.model}{'' if agent.tools else ', no tools'}"] = chat
+        differences = ", no tools" * (not agent.tools) + ", own prompt" * bool(state[f"prompt of {name}"].strip())
+        state.compared[f"{name} · {agent.model}{differences}"] = chat
 
 
 def continue_as_chat(chat: Chat, name: str) -> None:
@@ -64,25 +72,18 @@ def continue_as_chat(chat: Chat, name: str) -> None:
     choices.adopt(state.compared_agents[name], session.assistant, session.catalog)
 
 
-st.title("Compare", anchor=False)
-count = st.segmented_control("Set-ups", [2, 3, 4], default=2, required=True, key="set-ups", persist_state="session")
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Compare", anchor=False)
+    count = st.segmented_control("Set-ups", [2, 3, 4], default=2, required=True, **kept("set-ups"))
 for name, column in zip(NAMES, st.columns(count, border=True), strict=False):
-    with column:
-        st.selectbox(
-            f"Model {name}", models(), accept_new_options=True, key=f"model of {name}", persist_state="session"
-        )
-        st.toggle(f"Tools for {name}", name != "B", key=f"tools of {name}", persist_state="session")
-        st.text_area(
-            f"Prompt for {name}",
-            placeholder="The sidebar's",
-            height=68,
-            key=f"prompt of {name}",
-            persist_state="session",
-        )
+    with column, st.container(gap="xsmall"):
+        st.selectbox(f"Model {name}", models(), accept_new_options=True, **kept(f"model of {name}"))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.toggle(f"Tools for {name}", name != "B", **kept(f"tools of {name}"))
+            with st.popover(f"Prompt for {name}", type="tertiary"):
+                st.text_area("System prompt", placeholder="The sidebar's", width=420, **kept(f"prompt of {name}"))
 with st.form("compare", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-    st.text_input(
-        "Question", placeholder="Leave it empty for a tour's own question", key="question", persist_state="session"
-    )
+    st.text_input("Question", placeholder="Leave it empty for a tour's own question", **kept("question"))
     st.form_submit_button("Compare", type="primary", on_click=session.later(start))
 widgets.notes([session.notice], "error")
 
@@ -92,7 +93,7 @@ if any(not chat.turn.over for chat in compared.values()):
     stop_slot.container().button("Stop", icon=":material/stop:", on_click=session.later(stop))
 views, buttons = [], []
 for (title, chat), column in zip(compared.items(), columns.container().columns(len(compared) or 1), strict=False):
-    column.html(html.tag("p", "v-group", title) + html.folded(chat.turn.user.text))
+    column.html(html.tag("p", "v-group", title))
     views.append(
         LastTurn(Painter(session, chat, column.container(gap=None), f"column-{title[0]}"), Answer(buttons=False))
     )

@@ -1,1 +1,1 @@
-"""The built-in tools. None imports its library before it is first used."""
+"""The built-in tools. catalog.py lists them. None imports its library before it is first used."""

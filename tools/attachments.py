@@ -72,7 +72,7 @@ def _read(place: Path, data: bytes, context: ToolContext) -> Reading:
     suffix = place.suffix.lower()
     if suffix in tables.SUFFIXES:
         loaded = tables.load(place, context)
-        return f"was read as tabular data. {loaded.text}", loaded.displays, None
+        return f"was read as tabular data, for query_database. {loaded.text}", loaded.displays, None
     if suffix in images.SUFFIXES:
         image, how = images.prepare(data)
         return f"was read as {how}. It goes to models that take images.", (), image

@@ -31,7 +31,7 @@ GREP = [sys.executable, "-P", grep.__file__]
 
 @tool
 def list_directory(context: ToolContext, path: str = ".") -> Output:
-    """List the files in this chat's workspace."""
+    """List the chat's workspace files."""
     files = workspace.files_under(workspace.find(path, context))
     rows: list[list[Cell]] = [[workspace.name_of(f, context), amount(f.stat().st_size)] for f in files[:LISTED]]
     title = counted(len(files), "file") + (f", the first {LISTED} shown" if len(files) > LISTED else "")
@@ -85,7 +85,7 @@ async def search_files(
     path: str = ".",
     max_lines: Annotated[int, Field(ge=1, le=200)] = 20,
 ) -> Output:
-    """Count and show matching lines in files.
+    """Count and show files' matching lines.
 
     Args:
         pattern: A regular expression, such as error|timeout. Case is ignored.

@@ -83,6 +83,16 @@ def queue(chat: Chat) -> str:
     )
 
 
+def tools_needed(chat: Chat, session: Session) -> str:
+    """A note for each file just attached that none of the tools that are on can read."""
+    notes = []
+    for file in chat.turn.user.attachments if chat.entries else ():
+        readers = [name for name in session.catalog.tools if name in file.summary.replace(file.name, "")]
+        if readers and not any(session.choices.is_on(name, session.assistant, session.catalog) for name in readers):
+            notes.append(html.note(f"To let the model read {file.name}, switch on {' or '.join(readers)}.", "warning"))
+    return "".join(notes)
+
+
 def _finished(turn: Turn) -> tuple[list[Block], list[Block]]:
     answer = Answer()
     return html.joined(question_blocks(turn.user)), html.joined([*answer.blocks(turn, Live()), answer.footer(turn)])

@@ -44,7 +44,7 @@ class Painter:
 
     def _draw(self, slot: DeltaGenerator, block: Block, name: str) -> None:
         if isinstance(block, str):
-            slot.html(block)
+            slot.html(block or BLANK)
             return
         with slot.container(gap=None, key=f"panel-{self.name}-{next(self._panels)}"):
             for piece in [*block.pieces, *[BLANK] * leftovers(name, len(block.pieces))]:

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
@@ -11,9 +11,9 @@ from typing import Any, ParamSpec
 
 import streamlit as st
 
-from agent import Agent, library, store
+from agent import Agent, library, providers, store
 from agent.access import Access, Refused, judge
-from agent.chat import Chat
+from agent.chat import Chat, Upload
 from agent.mcp import Connections
 from tools.assistants import DEFAULT, Assistant, assistants
 from tools.catalog import catalog
@@ -46,6 +46,8 @@ class Session:
         self._in_url = ""
         self._pending: deque[Callable[[], object]] = deque()
         self.attempt(self.servers.add_host_servers)
+        if self.access.owner and (model := providers.default_model()):
+            self.attempt(lambda: providers.find(model))  # a misspelt VITRINA_MODEL
         library.keep_sweeping()
 
     def later(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
@@ -82,6 +84,11 @@ class Session:
 
     def agent(self, model: str = "") -> Agent:
         return self.choices.agent(self.assistant, self.catalog, model)
+
+    def send(self, text: str, model: str = "", uploads: Sequence[Upload] = ()) -> None:
+        if not self.chat.entries:
+            library.check_room(self.access)
+        self.chat.send(text, self.agent(model), uploads)
 
     def identify(self, secret: str) -> None:
         """Take the secret that the browser keeps. Only its hash is used, and stored."""

@@ -60,23 +60,28 @@ def resume(session: Session, chat: Chat) -> None:
     """A tour goes on as a tour, until it meets something that only a model can follow."""
     turn = chat.turn
     lost = bool(turn.halt and turn.halt.reason == "fault")
-    chat.resume(session.agent() if lost else _same_player(session, chat))
+    chat.resume(session.agent("" if lost else _tour(chat)))
 
 
 def _retry(session: Session, chat: Chat) -> None:
-    chat.redo(_same_player(session, chat))
+    """A tour starts over in a new chat, as its script counts on untouched sample data."""
+    if tour := _tour(chat):
+        session.new_chat()
+        session.send(chat.turn.user.text, tour)
+    else:
+        chat.redo(session.agent())
 
 
-def _same_player(session: Session, chat: Chat) -> Agent:
+def _tour(chat: Chat) -> str:
+    """The tour that is playing in the last turn, if one is."""
     setup = last_setup(chat.entries)
-    touring = setup and setup.model.startswith("tour:") and any(reply.scripted for reply in chat.turn.replies)
-    return session.agent(setup.model if setup and touring else "")
+    return setup.model if setup and setup.model.startswith("tour:") and len(turns(chat.entries)) == 1 else ""
 
 
 def _pause_buttons(session: Session, chat: Chat, agent: Agent) -> None:
     steps = [call for call in undecided_calls(chat.turn) if call.gate == "step"]
     if len(steps) > 1 or not chat.turn.open_calls:
-        label = f"Run all {len(steps)} calls" if steps else "Ask the model"
+        label = "Run them all" if steps else "Ask the model"
         st.button(label, type="primary", icon=":material/step:", on_click=session.later(chat.resume, agent))
     st.button("Run to the end", on_click=session.later(chat.resume, replace(agent, stepping=False)))
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from agent import budget, library
+from agent import budget
 from agent.providers.ollama import Ollama
-from agent.providers.tour import LABEL, Script, scripts
-from ui import local_model, sidebar
+from agent.providers.tour import LABEL, scripts
+from ui import local_model, sidebar, steering
 from ui.render import html
 from ui.session import Session
 from ui.widgets import plain
@@ -18,13 +18,30 @@ def draw(session: Session) -> None:
     st.html(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
     if session.choices.provider.missing:
         _tours(session)
-        ways_to_a_model(session)
+        _ways_to_a_model(session)
     else:
         _starters(session)
         _tours(session)
 
 
-def ways_to_a_model(session: Session) -> None:
+def offer_a_model(session: Session) -> None:
+    """Under a turn that failed for want of a model or a key. Once there is a model, the turn goes on by itself."""
+    chat = session.chat
+    offered = st.session_state.pop("offered", None) == chat.id
+    if not (chat.turn.halt and chat.turn.halt.reason == "fault"):
+        return
+    if session.choices.provider.missing:
+        st.markdown("Pick a model, and the chat carries on from here.")
+        _ways_to_a_model(session)
+        st.session_state.offered = chat.id
+    elif offered:
+        session.later(steering.resume, session, chat)()
+        st.rerun()
+    elif "API key" in chat.turn.halt.text:  # on a phone, the sidebar is out of sight
+        sidebar.login_fields(session.choices, "retry")
+
+
+def _ways_to_a_model(session: Session) -> None:
     if session.access.owner:
         local, key = st.columns(2, border=True)
         with local:
@@ -45,25 +62,21 @@ def ways_to_a_model(session: Session) -> None:
         )
 
 
-def _starters(session: Session) -> None:
-    def ask(question: str) -> None:
-        library.check_room(session.access)
-        session.chat.send(question, session.agent())
+def _begin(session: Session, question: str, model: str = "") -> None:
+    if not (session.chat.entries or session.chat.queue):  # a double click asks once
+        session.send(question, model)
 
+
+def _starters(session: Session) -> None:
     on = session.agent().offered.keys()
     fitting = [starter.ask for starter in session.assistant.starters if on >= set(starter.needs)]
     with st.container(gap="xsmall", key="starters"):
         st.html(html.tag("p", "v-group", "Try asking"))
         for question in list(dict.fromkeys(fitting))[:STARTERS]:
-            st.button(plain(question), width="stretch", wrap=True, on_click=session.later(ask, question))
+            st.button(plain(question), width="stretch", wrap=True, on_click=session.later(_begin, session, question))
 
 
 def _tours(session: Session) -> None:
-    def play(script: Script) -> None:
-        if not (session.chat.entries or session.chat.queue):  # a double click starts one tour
-            library.check_room(session.access)
-            session.chat.send(script.question, session.agent(f"tour:{script.name}"))
-
     first_visit = bool(session.choices.provider.missing)
     with st.container(gap="xsmall", key="tours"):
         st.html(html.tag("p", "v-group", "Take a tour · no key needed"))
@@ -74,7 +87,7 @@ def _tours(session: Session) -> None:
                     wrap=True,
                     width=134,
                     type="primary" if first_visit and not place else "secondary",
-                    on_click=session.later(play, script),
+                    on_click=session.later(_begin, session, script.question, f"tour:{script.name}"),
                 )
         st.caption(plain(f"{LABEL}."))
 

@@ -17,7 +17,7 @@ def plain(text: str) -> str:
     Backslashes do not stop its emoji codes, arrows and links, so an invisible joiner breaks those up.
     """
     broken = re.sub(r":(?=\S)|[-<>~](?=[-=>])|@|(?<=www)\.", lambda match: match[0] + JOINER, " ".join(text.split()))
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", broken)
+    return re.sub(r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+#]|(?<=\d)[.)](?= )", r"\\\g<0>", broken)
 
 
 def bound(key: str, value: object, keep: Callable[[Any], object]) -> dict[str, Any]:

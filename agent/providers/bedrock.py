@@ -27,7 +27,6 @@ class Bedrock(Anthropic):
     label = "Amazon Bedrock"
     key_variable = "AWS_BEARER_TOKEN_BEDROCK"
     url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
-    default_url = "https://bedrock-runtime.us-east-1.amazonaws.com/anthropic"
     suggested = ("global.anthropic.claude-sonnet-5-6",)
 
     @classmethod
@@ -35,6 +34,10 @@ class Bedrock(Anthropic):
         """Without asking the instance metadata service, which stalls on a laptop."""
         files = _aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials"), _aws_file("AWS_CONFIG_FILE", "config")
         return super().configured() or any(map(os.environ.get, CREDENTIAL_VARIABLES)) or any(map(Path.is_file, files))
+
+    @classmethod
+    def shell_url(cls) -> str:
+        return "https://bedrock-runtime.${AWS_REGION:-us-east-1}.amazonaws.com/anthropic"
 
     @property
     def missing(self) -> str:

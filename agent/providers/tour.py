@@ -18,6 +18,7 @@ from agent.transcript import Json
 
 LABEL = "Scripted: the model's replies are pre-written; the tools run for real"
 CANNOT_FOLLOW = "A script cannot follow {}: pick a model in the sidebar, then retry, to see what it would do."
+NO_TOOLS = "I have no tools here, so I cannot look that up or do it. Anything I said would be a guess."
 FOLDER = Path(__file__).parents[2] / "tours"
 WORDS_A_SECOND = 40
 
@@ -97,9 +98,11 @@ def _next_line(script: Script, request: Request) -> Line:
     turn = [message for message in request.messages if message.turn == request.messages[-1].turn]
     if not (isinstance(turn[0], Prompt) and turn[0].text.endswith(script.question)):
         raise Fault(CANNOT_FOLLOW.format("a question of your own"))
+    if not request.setup.tools:
+        return Line(NO_TOOLS, "With no tools, a model has only what it learnt and what is in the chat.")
     steps = [message for message in turn if isinstance(message, Step) and message.results]
     for line, step in zip(script.lines, steps, strict=False):
-        if any(result.by_person or result.edited for result in step.results):
+        if any(r.edited or (r.by_person and r.status not in line.otherwise) for r in step.results):
             raise Fault(CANNOT_FOLLOW.format("a change that you made"))
         calls = {part.id: part.name for part in step.parts if part.kind == "call"}
         surprises = [result for result in step.results if result.status != line.expect]

@@ -1,8 +1,11 @@
 import os
+import socket
 import sqlite3
-from contextlib import ExitStack, closing
+import threading
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -44,7 +47,11 @@ class Tab:
         return getattr(self.page, name)
 
     def send(self, text):
-        self.box.fill(text)
+        if len(text) < 10_000:
+            self.box.fill(text)
+        else:  # Chromium takes minutes to type what it pastes at once
+            self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+            self.box.press("ControlOrMeta+V")
         expect(self.page.get_by_test_id("stChatInputSubmitButton")).to_be_enabled()
         self.box.press("Enter")
 
@@ -178,3 +185,29 @@ def tab(app, visit):
     tab = visit(app.url)
     tab.settle()
     return tab
+
+
+@pytest.fixture
+def proxy():
+    """Puts a proxy before an address. It adds no header at all, which makes it the hardest kind to notice."""
+
+    def pipe(source, target):
+        with suppress(OSError), source:
+            while data := source.recv(65536):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    def accept(listener, port):
+        with suppress(OSError):
+            while True:
+                near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=pipe, args=ends, daemon=True).start()
+
+    def proxy(url):
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        threading.Thread(target=accept, args=(listener, urlsplit(url).port), daemon=True).start()
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+    with ExitStack() as stack:
+        yield proxy

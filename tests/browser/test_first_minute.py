@@ -28,7 +28,7 @@ def test_one_click_leads_to_a_finished_tour_with_a_chart(newcomer):
 def test_a_download_that_cannot_start_says_so_and_the_tours_still_work(newcomer):
     tab = newcomer()
     tab.main.get_by_role("button", name="Download the model").click()
-    expect(tab.main.get_by_role("alert")).to_contain_text("could not be reached")
+    expect(tab.main.get_by_role("alert")).to_contain_text("Downloads are switched off")
     tab.click("Approval tour")
     tab.click("Deny")
     tab.sees("I have not cancelled anything")
@@ -49,3 +49,21 @@ def test_a_tour_says_when_it_cannot_follow_a_what_if(newcomer):
     tab.click("What if…")
     tab.click("Branch")
     tab.sees("A script cannot follow a change that you made")
+
+
+def test_a_tour_is_played_again_on_fresh_sample_data(newcomer):
+    tab = newcomer()
+    tab.click("Approval tour")
+    tab.click("Allow")
+    tab.sees("is cancelled")
+    tab.click("Retry")
+    expect(tab.button("Allow")).to_be_visible()
+    tab.sees("processing → cancelled")
+
+
+def test_compare_shows_a_tour_with_and_without_tools(newcomer):
+    tab = newcomer()
+    tab.go("Compare")
+    tab.click("Compare")
+    for text in ("Mathematics is the hardest", "I have no tools here", "Calls ≠"):
+        tab.sees(text)

@@ -1,41 +1,12 @@
 """Visitors, behind a real reverse proxy on loopback; and chats that outlive their process."""
 
-import socket
 import sqlite3
-import threading
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.scripted.model import call, until
-
-
-@pytest.fixture
-def proxy():
-    """Puts a proxy before an address. It adds no header at all, which makes it the hardest kind to notice."""
-
-    def pipe(source, target):
-        with suppress(OSError), source:
-            while data := source.recv(65536):
-                target.sendall(data)
-            target.shutdown(socket.SHUT_WR)
-
-    def accept(listener, port):
-        with suppress(OSError):
-            while True:
-                near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=pipe, args=ends, daemon=True).start()
-
-    def proxy(url):
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        threading.Thread(target=accept, args=(listener, urlsplit(url).port), daemon=True).start()
-        return f"http://127.0.0.1:{listener.getsockname()[1]}"
-
-    with ExitStack() as stack:
-        yield proxy
 
 
 def test_a_visitor_behind_a_proxy_gets_nothing_of_the_hosts(model, app, tab, visit, proxy):
@@ -93,6 +64,7 @@ def test_a_visitor_takes_a_tour_then_pastes_a_wrong_key_and_a_right_one(model, a
     visitor.type("API key", "a-wrong-key", visitor.main)
     visitor.sees("did not accept the API key")
     visitor.type("API key", "a-good-key", visitor.main)
+    visitor.click("Retry")
     visitor.sees("A real answer.")
     assert "Anna Puig" in model.seen(play)[0]["raw"] and "a-wrong-key" not in visitor.main.inner_text()
 

@@ -277,3 +277,9 @@ def test_a_lost_connection_to_the_app_returns_to_the_answer(model, app, visit):
         end.close()
     tab.sees("w149 END")
     until(lambda: len(sockets) > 1)
+
+
+def test_a_file_that_no_tool_can_read_says_which_to_switch_on(model, tab):
+    tab.pick("Assistant", "Travel and money")
+    tab.attach("costs.csv", b"item,cost\ntrain,40\n")
+    tab.ask(model.play("Hello."), "To let the model read costs.csv, switch on query_database")

@@ -118,11 +118,11 @@ def test_a_file_that_is_no_chat_is_refused_by_name(tab):
     expect(tab.dialog).to_contain_text("format version 99")
 
 
-def test_an_imported_chat_opens_in_the_inspector_without_a_key(model, app, tab, visit):
+def test_an_imported_chat_opens_in_the_inspector_without_a_key(model, app, tab, visit, proxy):
     tab.ask(model.play({"calls": [call("lookup", key="a")]}, "Finished."), "Finished.")
     tab.click("Export")
     exported = tab.download("JSON")
-    visitor = visit(app.url, extra_http_headers={"Via": "proxy"})
+    visitor = visit(proxy(app.url))
     visitor.sees("Paste a key")
     import_chat(visitor, exported)
     visitor.click("Inspect")

@@ -5,6 +5,8 @@ import pytest
 from agent import Agent, Fault, ToolError
 from agent.access import OWNER
 from agent.providers.tour import scripts
+from agent.transcript import Result
+from tests.scripted.model import until
 from tools.catalog import catalog
 
 FIGURE = re.compile(r"\d+(?:[.:]\d+)*")
@@ -80,4 +82,16 @@ def test_a_tour_never_poses_as_a_model():
     with pytest.raises(Fault, match="cannot follow a question of your own"):
         Agent("tour:chart").ask("Who are you?")
     with pytest.raises(Fault, match="did not end as written"):
-        Agent("tour:chart").ask(scripts()["chart"].question)
+        Agent("tour:chart", [catalog(OWNER).tools["run_python"]]).ask(scripts()["chart"].question)
+    assert "I have no tools" in Agent("tour:chart").ask(scripts()["chart"].question)
+
+
+def test_the_live_tour_follows_a_failure_that_the_person_typed():
+    agent = Agent("tour:live", [catalog(OWNER).tools[name] for name in scripts()["live"].tools], stepping=True)
+    chat = agent.chat
+    chat.send(scripts()["live"].question, agent)
+    while until(lambda: not chat.busy) and chat.waiting:
+        for call in chat.turn.open_calls:
+            chat.decide(Result(call.id, "failed", "Error: typed", by_person=True))
+        chat.resume(agent)
+    assert chat.turn.answer.startswith("I got no answer from `get_weather`")

@@ -49,9 +49,10 @@ def call_card(call: Call, state: State, result: Result | None, can_ask: bool, ca
         html.tag("code", "", call.name),
         html.tag("span", "", status),
     )
-    pieces: list[str | Chart | Call] = [head, _arguments(call)]
+    arguments = _arguments(call)
+    pieces: list[str | Chart | Call] = [head, arguments]
     if result:
-        pieces += _result(result, can_branch)
+        pieces += [html.tag("div", "v-name", "result" * ('class="v-name"' in arguments)), *_result(result, can_branch)]
     elif state in ("approval", "step"):
         pieces += [*displays.pieces(call.preview), html.tag("p", "v-why", call.why), *[call] * can_ask]
     return card(pieces)
@@ -76,7 +77,7 @@ def card(pieces: Iterable[str | Chart | Call]) -> Block:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+    return f"{max(1, seconds * 1000):.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
 
 
 def _arguments(call: Call) -> str:

@@ -35,7 +35,9 @@ def echarts_option(chart: Chart, stacked: bool = False) -> Json:
             x_axis["axisLabel"] = {"interval": 0, "rotate": 30 * (sum(len(str(label)) + 2 for label in x) > 60)}
     elif axis == "value" and all(isinstance(value, int) and 0 <= value < 10_000 for value in x):
         x_axis |= {"minInterval": 1, "axisLabel": {"formatter": "%d"}}  # years take no thousands mark
+    narrow = {"xAxis": {"axisLabel": {"rotate": 45 * (sum(len(str(label)) + 2 for label in x) > 28)}}}
     return {
+        "media": [{"query": {"maxWidth": 420}, "option": narrow}, {"option": {"xAxis": x_axis}}] * (axis == "category"),
         "animation": False,
         "title": {"text": chart.title, "show": bool(chart.title)},
         "tooltip": {"trigger": "item" if chart.style == "scatter" else "axis", "confine": True},

@@ -100,9 +100,9 @@ class Answer:
 
 
 def statistics(turn: Turn) -> str:
-    """Steps, seconds, tokens billed, the size of the last request, and the cost if it is known."""
+    """The model, steps, seconds, tokens billed, the size of the last request, and the cost if it is known."""
     used = [reply for reply in turn.replies if reply.usage.input]
-    figures = ["Scripted" * any(reply.scripted for reply in turn.replies)]
+    figures = [*{"Scripted" if reply.scripted else reply.model.partition(":")[2]: 0 for reply in turn.replies}]
     figures += [f"{len(turn.replies)} step{'s' * (len(turn.replies) != 1)}", duration(turn.seconds)]
     if used:
         sent, written = sum(reply.usage.input for reply in used), sum(reply.usage.output for reply in used)

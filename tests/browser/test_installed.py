@@ -1,0 +1,43 @@
+"""Vitrina as installed by scripts/installs.sh, which names its folder in INSTALLS."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser_rig import STREAMLIT_FLAGS, serve
+
+pytestmark = pytest.mark.skipif("INSTALLS" not in os.environ, reason="scripts/installs.sh runs these")
+INSTALLS = Path(os.environ.get("INSTALLS", ""))
+
+
+@pytest.mark.parametrize("way", ["wheel", "git", "requirements"])
+def test_the_app_opens_with_its_theme_and_plays_a_tour(way, visit, tmp_path):
+    programs = INSTALLS / way / "bin"
+    command = [f"{programs}/streamlit", "run", "app.py"] if way == "requirements" else [f"{programs}/vitrina"]
+    folder = INSTALLS / "clone" if way == "requirements" else tmp_path
+    with serve([*command, *STREAMLIT_FLAGS], {"VITRINA_TOUR_PACE": "0"}, tmp_path / "log", folder=folder) as (url, _):
+        tab = visit(url)
+        expect(tab.get_by_test_id("stApp")).to_have_css("background-color", "rgb(253, 253, 251)")
+        tab.click("Chart tour")
+        tab.sees("Mathematics is the hardest")
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_command_finds_its_samples_and_a_users_tool_and_clutters_nothing(way, tmp_path):
+    (tmp_path / "mine.py").write_text("from agent import tool\n@tool\ndef mine(): return 'my result'\n")
+    settings = os.environ | {"VITRINA_TOUR_PACE": "0", "VITRINA_TOOL_FILES": "mine.py"}
+
+    def vitrina(*words):
+        return subprocess.check_output(
+            [INSTALLS / way / "bin" / "vitrina", *words], cwd=tmp_path, env=settings, text=True
+        )
+
+    assert "A revoked key filled the disk" in vitrina("ask", "--model", "tour:log")
+    assert "is cancelled" in vitrina("ask", "--model", "tour:approval", "--yes")
+    assert vitrina("call", "mine") == "my result\n"
+    assert not [
+        name for name in ("agent", "tools", "ui", "pages") if list((INSTALLS / way).glob(f"lib/*/site-packages/{name}"))
+    ]
