@@ -42,6 +42,14 @@ def judge(peer: str, headers: Mapping[str, str], port: int, app: PurePath = Path
     return Access(owner, at_machine, "owner" if owner else "visitor")
 
 
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
+
+
 def _names_this_server(url: str, port: int) -> bool:
     """Another port gives away even a proxy that adds no header."""
     try:

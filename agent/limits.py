@@ -22,6 +22,8 @@ VISITOR_STEPS = 25
 VISITOR_CHATS = 50
 VISITOR_CHAT_BYTES = 5 * MB
 CHILD_PROCESSES = 3
+CHILD_BYTES = 1000 * MB
+VISITOR_CHILD_BYTES = 180 * MB  # about 50 MB of it is code, which all children share
 CHILD_WAIT_SECONDS = 15
 
 _children = asyncio.Semaphore(CHILD_PROCESSES)
@@ -42,6 +44,10 @@ def admit(access: Access, characters: int, queued: int, chat_bytes: int, running
         raise Refused(f"You have {VISITOR_RUNS} answers under way already. Wait for one, or stop it.")
     if len(running) >= ALL_VISITORS_RUNS:
         raise Refused("The server is full right now. Try again in a minute.")
+
+
+def child_memory(access: Access) -> int:
+    return CHILD_BYTES if access.owner else VISITOR_CHILD_BYTES
 
 
 @asynccontextmanager

@@ -17,7 +17,7 @@ from agent.transcript import Json
 from tools import grep, workspace
 from tools.decoding import decode
 from tools.documents import library
-from tools.programs import output_of
+from tools.programs import run_program
 from tools.workspace import amount, counted
 
 LISTED = 200
@@ -94,7 +94,7 @@ async def search_files(
     sources, skipped = await in_thread(_text_files, path, context)
     request = json.dumps({"files": list(sources.values()), "pattern": pattern, "keep": max_lines})
     try:
-        printed = await output_of(GREP, context.access, SEARCH_SECONDS, request.encode())
+        printed = (await run_program(GREP, context.access, SEARCH_SECONDS, request.encode())).stdout
     except TimeoutError:
         raise ToolError(f"The search took over {SEARCH_SECONDS} seconds. Use a simpler pattern or one file.") from None
     answer = json.loads(printed or '{"error": "The search ended unexpectedly"}')

@@ -13,7 +13,7 @@ from typing import Literal
 from agent import ToolError
 from agent.access import Access
 from agent.runner import in_thread
-from tools.programs import output_of
+from tools.programs import run_program
 
 PROBES = 3
 ADDRESSES = 6
@@ -113,7 +113,7 @@ def ping_command(address: str, platform: str = sys.platform) -> list[str]:
 async def _system_ping(address: str, access: Access) -> list[float] | None:
     """None if the program cannot run, which it shows by not getting as far as naming the address."""
     try:
-        printed = (await output_of(ping_command(address), access, PING_SECONDS)).decode("ascii", "replace")
+        printed = (await run_program(ping_command(address), access, PING_SECONDS)).stdout.decode("ascii", "replace")
     except TimeoutError:
         return []
     except OSError:

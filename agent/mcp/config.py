@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from agent import settings
-from agent.access import Access, Refused
+from agent.access import Access, Refused, is_web_address
 from agent.transcript import Json
 
 CONFIG_CHARACTERS = 200_000
@@ -42,7 +42,7 @@ class ServerConfig:
             raise Refused("A server needs a name of 1 to 100 printable characters.")
         if bool(self.command) == bool(self.url):
             raise Refused(f'The server {self.name} needs either a "command" or a "url".')
-        if self.url and not _is_web_address(self.url):
+        if self.url and not is_web_address(self.url):
             raise Refused(f"The URL of {self.name} must be a valid address that starts with http:// or https://.")
         for header, value in self.headers.items():
             if not (re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", header, re.ASCII) and re.fullmatch(r"[ -~]*", value)):
@@ -170,11 +170,3 @@ def _expand(value: Any, found: list[str]) -> Any:
     if isinstance(value, list):
         return [_expand(item, found) for item in value]
     return VARIABLE.sub(look_up, value) if isinstance(value, str) else value
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False

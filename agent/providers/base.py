@@ -10,10 +10,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
 
 from agent import budget
-from agent.access import OWNER, Access, Refused
+from agent.access import OWNER, Access, Refused, is_web_address
 from agent.context import Request
 from agent.draft import Draft, parsed_arguments
 from agent.faults import Fault, diagnose, dropped
@@ -164,7 +163,7 @@ class Provider(ABC):
             raise Refused(self.missing)
         if not (self.key.isascii() and self.key.isprintable()):
             raise Refused("The API key holds a character that no key has: copy it again.")
-        if not _is_web_address(self.url):
+        if not is_web_address(self.url):
             raise Refused(f"The address of {self.label} must look like http://host:port/v1 or https://host/v1: fix it.")
         if self._client is None or (self._client.done() and self._client.exception()):
             self._client = asyncio.ensure_future(in_thread(self.connect))
@@ -226,11 +225,3 @@ def wire_name(call: Call) -> str:
 def wire_arguments(call: Call) -> str:
     """Some servers parse the arguments in the history, and would choke on bad ones for ever."""
     return call.arguments if parsed_arguments(call) else "{}"
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False

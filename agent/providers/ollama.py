@@ -1,12 +1,13 @@
 """A local Ollama, over Chat Completions."""
 
+import json
 import os
 import re
-import socket
 from contextlib import suppress
 from dataclasses import replace
+from http.client import HTTPException
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 from agent import budget
 from agent.access import Refused
@@ -23,7 +24,6 @@ class Ollama(Compatible):
     label = "Ollama"
     key_variable = ""
     url_variable = "OLLAMA_HOST"
-    default_url = "http://127.0.0.1:11434/v1"
     asks_for_url = False
     small = True
 
@@ -49,13 +49,13 @@ class Ollama(Compatible):
     def unreachable(self) -> str:
         return "Ollama could not be reached: start it with `ollama serve`, or check OLLAMA_HOST, then retry."
 
-    def answers(self) -> bool:
-        """A quick look for a running Ollama, without importing an SDK."""
-        with suppress(OSError, ValueError):
-            if self.as_host and (address := urlsplit(self.url)).hostname:
-                socket.create_connection((address.hostname, address.port or 80), timeout=0.2).close()
-                return True
-        return False
+    def glance(self) -> list[str] | None:
+        """The models of a running Ollama, or None. It is quick enough for the first screen, as it imports no SDK."""
+        with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+            if self.as_host and self.url.startswith("http"):
+                with build_opener(ProxyHandler({})).open(f"{self.url}/models", timeout=0.3) as response:
+                    return [str(model["id"]) for model in json.load(response)["data"] or ()]
+        return None
 
     async def describe(self, model: str) -> tuple[str, Traits]:
         """A setting can narrow the window, but only Ollama can widen it."""

@@ -146,7 +146,8 @@ def test_bedrock_signs_with_the_usual_aws_credentials(model, monkeypatch):
         return "pong"
 
     agent = Agent("bedrock:scripted", [ping])
-    assert agent.ask(play := model.play({"think": "Hm.", "calls": [call("ping")]}, "Signed.")) == "Signed."
+    play = model.play({"think": "Hm.", "calls": [call("ping")]}, "Signed.")
+    assert agent.ask(play) == "Signed."
     request = model.seen(play)[1]
     assert request["path"] == "/model/scripted/invoke-with-response-stream" and "pong" in request["raw"]
     assert "AKIDTEST" in request["headers"]["Authorization"] and "eu-west-1" in request["headers"]["Authorization"]

@@ -11,6 +11,7 @@ import pytest
 from agent import ToolContext, ToolError
 from agent.access import Access
 from agent.runner import submit
+from tools import programs
 from tools.database import list_tables, plot_chart, query_database
 from tools.tables import catalog, charts, process, results
 from tools.tables.engine import Problem, connect, query
@@ -36,8 +37,8 @@ def plot(ask):
 
 @pytest.fixture
 def children(monkeypatch):
-    started, start = [], process._start
-    monkeypatch.setattr(process, "_start", lambda: started.append(start()) or started[-1])
+    started, start = [], programs._start
+    monkeypatch.setattr(programs, "_start", lambda *how: started.append(start(*how)) or started[-1])
     return started
 
 

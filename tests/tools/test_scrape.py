@@ -132,9 +132,11 @@ def test_a_trickle_meets_the_deadline(run, site, monkeypatch):
     assert "too slow" in run(scrape_website, url=site.url).text
 
 
-@pytest.mark.parametrize(("limit", "value"), [("SECONDS", 0.001), ("MEMORY", 1_000_000)])
+@pytest.mark.parametrize(
+    ("limit", "value"), [("tools.webpage.process.SECONDS", 0.001), ("agent.limits.CHILD_BYTES", 1_000_000)]
+)
 def test_reading_is_stopped_at_its_limits(run, site, monkeypatch, limit, value):
-    monkeypatch.setattr(process, limit, value)
+    monkeypatch.setattr(limit, value)
     assert "too complex" in run(scrape_website, url=site.url).text
 
 
