@@ -11,6 +11,7 @@ from ui.session import Session
 from ui.widgets import plain
 
 STARTERS = 4
+OLLAMA_MODELS = 6
 
 
 def draw(session: Session) -> None:
@@ -93,10 +94,16 @@ def _tours(session: Session) -> None:
 
 
 def _ollama(session: Session) -> None:
-    ollama = session.choices.login(Ollama.name)
-    assert isinstance(ollama, Ollama)
-    if "ollama answers" not in st.session_state:
-        st.session_state["ollama answers"] = ollama.answers()
-    if st.session_state["ollama answers"]:
-        use = session.later(setattr, session.choices.preferences, "provider", Ollama.name)
-        st.button("Use Ollama, which is running", on_click=use)
+    def use(model: str) -> None:
+        chosen = session.choices.preferences
+        chosen.provider, chosen.models[Ollama.name] = Ollama.name, model
+
+    if "ollama's models" not in st.session_state:
+        st.session_state["ollama's models"] = Ollama(session.access).glance()
+    if (models := st.session_state["ollama's models"]) is not None:
+        st.caption(
+            "Ollama is running, with:" if models else "Ollama is running, but has no model. Try `ollama pull qwen3`."
+        )
+        with st.container(horizontal=True, gap="xsmall"):
+            for model in models[:OLLAMA_MODELS]:
+                st.button(plain(model), icon=":material/play_arrow:", on_click=session.later(use, model))

@@ -4,11 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from agent.providers.tour import LABEL
+from tests.browser_rig import free_port
 
 
 @pytest.fixture
 def newcomer(own_app, visit, model):
-    nothing = dict.fromkeys([*model.environment, "VITRINA_MODEL", "VITRINA_TOOL_FILES"], "")
+    nothing = dict.fromkeys([*model.environment, "VITRINA_TOOL_FILES"], "")
+    nothing |= {"VITRINA_MODEL": "anthropic", "OLLAMA_HOST": f"127.0.0.1:{free_port()}"}  # not the developer's Ollama
     return lambda **settings: visit(own_app(**nothing | settings).url)
 
 
@@ -35,9 +37,10 @@ def test_a_download_that_cannot_start_says_so_and_the_tours_still_work(newcomer)
 
 
 def test_a_running_ollama_is_offered_with_its_models(newcomer, model):
-    tab = newcomer(OLLAMA_HOST=model.url, VITRINA_MODEL="anthropic")
-    tab.click("Use Ollama, which is running")
-    tab.pick("Model", "scripted-2")
+    tab = newcomer(OLLAMA_HOST=model.url)
+    tab.sees("Ollama is running")
+    tab.click("scripted-2")
+    tab.sees("weather in Madrid")
     tab.ask(play := model.play("From Ollama."), "From Ollama.")
     assert model.bodies(play)[0]["model"] == "scripted-2"
 
@@ -64,6 +67,8 @@ def test_a_tour_is_played_again_on_fresh_sample_data(newcomer):
 def test_compare_shows_a_tour_with_and_without_tools(newcomer):
     tab = newcomer()
     tab.go("Compare")
+    for name in "AB":
+        tab.pick(f"Model {name}", "tour:chart", tab.main)
     tab.click("Compare")
     for text in ("Mathematics is the hardest", "I have no tools here", "Calls ≠"):
         tab.sees(text)
