@@ -59,10 +59,17 @@ def measure(suite, bench):
                 for found in job:
                     results.add(found)
             except Exception as error:  # the other jobs' figures are still worth having
+                if interrupted(error):
+                    raise KeyboardInterrupt from None
                 traceback.print_exc()
                 results.add(f"**{label} broke:** {type(error).__name__}")
                 results.broken = True
     return results
+
+
+def interrupted(error):
+    """Ctrl-C also ends the browser, and the error of closing it then hides the interrupt."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or interrupted(error.__context__))
 
 
 def main():
