@@ -1,5 +1,5 @@
 """Vitrina: `streamlit run app.py`."""
 
-from ui import shell
+from ui import frame
 
-shell.navigate()
+frame.navigate()

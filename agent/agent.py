@@ -11,7 +11,7 @@ from agent.chat import Chat
 from agent.faults import Fault
 from agent.paging import read_result
 from agent.providers.base import Provider
-from agent.tool import Tool, tool
+from agent.toolkit import Tool, tool
 from agent.transcript import Call, Decision, Effort, Setup
 from agent.watch import frames
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from agent.execute import resolve
-from agent.tool import Tool, ToolContext, ToolError
+from agent.toolkit import Tool, ToolContext, ToolError
 from agent.transcript import Call, Entry
 
 

@@ -18,7 +18,7 @@ from agent.actions import closing, ready_calls, undecided_calls
 from agent.loop import Run
 from agent.paging import cap
 from agent.runner import in_thread, on_loop
-from agent.tool import ToolContext
+from agent.toolkit import ToolContext
 from agent.transcript import (
     Attachment,
     Decision,

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from agent.access import Refused
 from agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
 from agent.runner import in_thread
-from agent.tool import Output, Tool, ToolContext, ToolError
+from agent.toolkit import Output, Tool, ToolContext, ToolError
 from agent.transcript import Call, Json, Result, Status, encodable
 
 

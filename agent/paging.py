@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent.tool import ToolContext, ToolError, tool
+from agent.toolkit import ToolContext, ToolError, tool
 from agent.transcript import Result, Setup, last_setup
 
 PART_CHARACTERS = 20_000

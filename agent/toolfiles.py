@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from agent.tool import Tool
+from agent.toolkit import Tool
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,13 @@
 """The chat."""
 
-from functools import partial
-
 import streamlit as st
-from streamlit.typing import ChatInputValue
 
-from agent import limits
-from agent.access import Refused
-from tools.attachments import attach
 from ui import chats, conversation, shell, steering, warmup, welcome
 from ui.painter import Painter, follow
 from ui.render import html
 
 session = shell.enter("chat")
 chat = session.chat
-
-
-def send(message: ChatInputValue) -> None:
-    try:
-        uploads = [partial(attach, file.name, file.getvalue()) for file in message.files]
-        session.send(message.text, uploads=uploads)
-    except Refused:
-        st.session_state.message = message.text  # back into the box
-        raise
 
 
 def notices() -> str:
@@ -39,15 +24,7 @@ def notices() -> str:
 
 # The page keeps this shape whatever happens, so that nothing shifts or lingers while an answer streams.
 intro, turns, status, controls = st.empty(), st.container(gap=None), st.container(gap=None), st.empty()
-with st.bottom:  # here Streamlit does no scrolling of its own; the bridge follows the answer
-    stop = st.empty()
-    st.chat_input(
-        "Ask something",
-        key="message",
-        accept_file="multiple",
-        max_upload_size=(limits.LOG_BYTES if session.access.owner else limits.VISITOR_FILE_BYTES) // limits.MB,
-        on_submit=lambda: session.later(send, st.session_state.message)(),
-    )
+stop = st.bottom.empty()
 if chat.busy or chat.waiting:
     stop.container(key="stop", horizontal_alignment="right").button(
         "Stop", icon=":material/stop:", on_click=session.later(chat.stop)

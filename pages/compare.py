@@ -16,7 +16,7 @@ from ui.painter import Painter, follow
 from ui.render import comparison, html
 from ui.render.turns import Answer
 
-session = shell.enter("compare", wide=True)
+session = shell.enter("compare")
 choices, state = session.choices, st.session_state
 NAMES = "ABCD"
 

@@ -7,13 +7,13 @@ from agent.anatomy import PARTS, exchanges
 from agent.prices import total_cost
 from agent.providers.tour import LABEL
 from agent.transcript import turns
-from ui import shell, widgets
+from ui import frame, shell, widgets
 from ui.painter import follow
 from ui.render import displays, html, inspection
 from ui.render.charts import echarts_option
 from ui.render.turns import dollars
 
-session = shell.enter("inspector", wide=True)
+session = shell.enter("inspector")
 chat = session.chat
 entries = chat.entries
 st.title("Inspector", anchor=False)
@@ -22,7 +22,7 @@ every_turn = turns(entries)
 answered = {turn.start: (number, turn) for number, turn in enumerate(every_turn, 1) if turn.replies}
 if not answered:
     st.write("Ask something, take a tour or import a chat. This page then shows what went on inside.")
-    st.page_link(shell.page("chat"), label="Go to the chat")
+    st.page_link(frame.page("chat"), label="Go to the chat")
     st.stop()
 
 asked_chat, asked = st.session_state.get("inspected", ("", ""))

@@ -17,7 +17,7 @@ from ui.painter import Painter
 from ui.render import displays, html, inspection
 from ui.render.cards import call_card
 
-session = shell.enter("tools", wide=True)
+session = shell.enter("tools")
 choices, tools = session.choices, session.catalog.tools
 
 

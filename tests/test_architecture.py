@@ -55,6 +55,7 @@ def loaded_by(code):
 
 def test_no_library_is_imported_before_its_first_use():
     assert not loaded_by("import ui.commands, ui.render.export") & HEAVY
+    assert not loaded_by("import ui.frame") & {"pydantic", "agent.chat"}
     assert not loaded_by("import ui.cli; ui.cli.parser()") & {"agent", "pydantic", "streamlit"}
 
 

@@ -23,15 +23,18 @@ class LastTurn:
     def __init__(self, painter: Painter, answer: Answer) -> None:
         self.painter, self.answer = painter, answer
         self.user = painter.chat.turn.user
+        self._streaming = False
 
     def paint(self) -> None:
         chat = self.painter.chat
         turn, live = snapshot(chat)
         if turn.user is not self.user:
             st.rerun()
+        if turn.over and self._streaming:  # the last word must wait for neither highlighting nor the price list
+            self.painter.paint(self.answer.blocks(turn, live, rough=True))
+        self._streaming = not turn.over
         blocks = self.answer.blocks(turn, live)
         if turn.over:
-            self.painter.paint(blocks)  # the last word must not wait for the price list
             blocks.append(self.answer.footer(turn))
         elif chat.agent and chat.agent.stepping:
             blocks.append(steering.loop_diagram(turn, stage=2 if turn.open_calls else 1))

@@ -7,16 +7,20 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
+from functools import partial
 from typing import Any, ParamSpec
 
 import streamlit as st
+from streamlit.typing import ChatInputValue
 
 from agent import Agent, library, providers, store
-from agent.access import Access, Refused, judge
+from agent.access import Access, Refused
 from agent.chat import Chat, Upload
 from agent.mcp import Connections
 from tools.assistants import DEFAULT, Assistant, assistants
+from tools.attachments import attach
 from tools.catalog import catalog
+from ui import frame
 from ui.choices import Choices
 
 P = ParamSpec("P")
@@ -24,9 +28,7 @@ P = ParamSpec("P")
 
 class Session:
     def __init__(self) -> None:
-        # Streamlit reports a loopback peer as None. With no browser there is no Host header either, so no owner.
-        peer = st.context.ip_address if isinstance(st.context.ip_address, str) else "127.0.0.1"
-        self.access = judge(peer, st.context.headers, st.get_option("server.port"))
+        self.access = frame.access()
         # Until a visitor's browser has told us its secret, it goes by the one that we offer it.
         self.offered_secret = "" if self.access.owner else secrets.token_hex(32)
         if self.offered_secret:
@@ -61,6 +63,7 @@ class Session:
         self.assistants, problems = assistants(self.access)
         self.problems = self.catalog.problems + problems
         self.attempt(self._follow_url)
+        self._pending += [partial(self._send_typed, message) for message in st.session_state.pop("outbox", ())]
         while self._pending:
             self.notice = ""
             self.attempt(self._pending.popleft())
@@ -114,6 +117,13 @@ class Session:
 
     def open_dialog(self, dialog: Callable[..., None], *args: Any) -> None:
         self.dialog = lambda: dialog(self, *args)
+
+    def _send_typed(self, message: ChatInputValue) -> None:
+        try:
+            self.send(message.text, uploads=[partial(attach, file.name, file.getvalue()) for file in message.files])
+        except Refused:
+            st.session_state.refused = message.text
+            raise
 
     def _follow_url(self) -> None:
         wanted = st.query_params.get("chat", "")

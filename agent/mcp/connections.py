@@ -10,7 +10,7 @@ from agent.access import Access, Refused
 from agent.mcp.config import ServerConfig, host_servers
 from agent.providers.sdks import load
 from agent.runner import in_thread, on_loop
-from agent.tool import Output, Tool, ToolError
+from agent.toolkit import Output, Tool, ToolError
 from agent.transcript import Json
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent.displays import Code, Display, Image, Link, Links
 from agent.limits import MB
-from agent.tool import Output
+from agent.toolkit import Output
 
 if TYPE_CHECKING:
     from mcp_types import CallToolResult

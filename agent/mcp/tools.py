@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from agent.access import Refused
 from agent.mcp.schemas import acceptable
 from agent.mcp.validation import validate
-from agent.tool import Output, Tool
+from agent.toolkit import Output, Tool
 from agent.transcript import Json
 
 CALL_SECONDS = 120

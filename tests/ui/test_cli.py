@@ -19,7 +19,7 @@ def test_ask_prints_the_steps_and_the_answer(model, vitrina):
     play = model.play({"think": "Hm.", "calls": [call("run_python", code="6 * 7")]}, "It is \x1b[31m42.")
     code, out, _ = vitrina("ask", play, "--model", "openai:scripted", "--tools", "run_python")
     assert code == 0 and "\x1b" not in out
-    places = [out.index(text) for text in ("Reasoning: Hm.", "→ run_python", "✓ run_python", "It is", "[2 steps")]
+    places = [out.index(text) for text in ("Reasoning: Hm.", "→ run_python", "✓ run_python", "It is", "2 steps")]
     assert places == sorted(places)
 
 

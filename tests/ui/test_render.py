@@ -58,6 +58,18 @@ def test_what_has_settled_in_a_long_answer_is_not_rendered_again():
     assert late[0] is early[0] and len(late[-1]) < 200
 
 
+@pytest.mark.parametrize(
+    ("opening", "line"),
+    [("Intro.\n\n| a | b |\n|---|---|\n", "| w{} | x |\n"), ("```py\n", "w{} = 1\n\n"), ("", "- w{}\n  - y\n")],
+)
+def test_one_long_block_streams_in_small_pieces_that_miss_and_repeat_nothing(opening, line):
+    text, prose = opening + "".join(map(line.format, range(150))), markdown.Prose()
+    for end in range(1, len(text), 37):
+        segments = prose.segments(text[:end], finished=False)
+        assert re.findall(r"w\d+", "".join(segments)) == re.findall(r"w\d+", text[:end]) and len(segments[-1]) < 2500
+    assert prose.segments(text, finished=True) == [markdown.render(text)]
+
+
 def hostile_chat(text):
     shown = (
         Figure(text, text, text),

@@ -70,7 +70,7 @@ def _markdown(turn: Turn) -> Iterator[str]:
             yield from ("Reasoning:", _fenced(part.text)) if part.kind == "thought" else (_answer(part.text),)
     if turn.halt:
         yield _fenced(turn.halt.text)
-    yield f"*{statistics(turn)}*"
+    yield _fenced(statistics(turn))
 
 
 def _answer(text: str) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 SEGMENT_CHARACTERS = 400
+PIECE_LINES = 24
 
 
 def render(text: str) -> str:
@@ -22,11 +23,17 @@ def render(text: str) -> str:
 
 
 class Prose:
-    """A growing text. Its finished blocks are rendered once and kept, so that each frame pays only for the tail."""
+    """A growing text, rendered so that each frame pays only for the tail.
+
+    Blocks that have ended are settled for good. A long table, list or code block that is still growing is shown in
+    provisional pieces, and rendered whole once it ends.
+    """
 
     def __init__(self) -> None:
-        self._settled, self._segments = "", list[str]()
         self._last: tuple[str, bool, list[str]] = ("", False, [])
+        self._settled, self._segments = "", list[str]()
+        self._pieces: list[str] = []
+        self._pieced = self._opening = self._classes = ""  # `_opening` is the lines that let the tail stand alone
 
     def segments(self, text: str, finished: bool) -> list[str]:
         if (text, finished) != self._last[:2]:
@@ -35,23 +42,47 @@ class Prose:
 
     def _render(self, text: str, finished: bool) -> list[str]:
         # A link's definition can come long after its use, so such a text is rendered whole in the end.
-        if not text.startswith(self._settled) or (finished and "]:" in text):
+        if not text.startswith(self._settled + self._pieced) or (finished and "]:" in text):
             self._settled, self._segments = "", []
-        tail = text[len(self._settled) :]
-        tokens = _parser().parse(tail)
+            self._drop_pieces()
+        tail = self._opening + text[len(self._settled) + len(self._pieced) :]
+        tokens, lines = _parser().parse(tail), tail.split("\n")
         blocks = [(at, token.map[0]) for at, token in enumerate(tokens) if token.level == 0 and token.map]
+        if self._pieces and (finished or len(blocks) > 2):
+            self._drop_pieces()
+            return self._render(text, finished)
         # The last block may yet turn out to belong to the one before it, such as "2" that becomes "2. item".
         if not finished and len(blocks) > 2 and len(tail) > SEGMENT_CHARACTERS:
             at, line = blocks[-2]
-            self._settled += "\n".join(tail.split("\n")[:line]) + "\n"
-            self._segments.append(_html(tokens[:at], highlight=True))
+            self._settled += "\n".join(lines[:line]) + "\n"
+            self._segments.append(_html(tokens[:at], "", highlight=True))
             tokens = tokens[at:]
-        return [*self._segments, _html(tokens, highlight=finished)]
+        elif (
+            not finished and len(lines) > PIECE_LINES and blocks and (cut := _cut(tokens[blocks[-1][0] :], len(lines)))
+        ):
+            piece = "\n".join(lines[: cut[0]]) + "\n"
+            self._pieces.append(_html(_parser().parse(piece), self._classes + " v-piece"))
+            self._pieced += piece.removeprefix(self._opening)
+            self._opening, self._classes = "".join(f"{line}\n" for line in lines[cut[1]]), "v-continued"
+            tokens = _parser().parse(self._opening + "\n".join(lines[cut[0] :]))
+        return [*self._segments, *self._pieces, _html(tokens, self._classes, highlight=finished)]
+
+    def _drop_pieces(self) -> None:
+        self._pieces, self._pieced, self._opening, self._classes = [], "", "", ""
 
 
-def _html(tokens: Sequence["Token"], highlight: bool) -> str:
-    parser = _parser()
-    return html.wrap("div", "v-prose", parser.renderer.render(tokens, parser.options, {"highlight": highlight}))
+def _cut(block: Sequence["Token"], lines: int) -> tuple[int, slice] | None:
+    """The line at which a growing block can be cut, and the lines that must go before the rest."""
+    first, end = block[0].map or (0, 0)
+    opening = {"fence": 1, "table_open": 2}.get(block[0].type, 0)
+    items = [token.map[0] for token in block if token.type == "list_item_open" and token.level == 1 and token.map]
+    line = min(end, lines) - 2 if opening else max(items, default=0)
+    return (line, slice(first, first + opening)) if line > first + opening else None
+
+
+def _html(tokens: Sequence["Token"], classes: str, highlight: bool = False) -> str:
+    drawn = _parser().renderer.render(tokens, _parser().options, {"highlight": highlight})
+    return html.wrap("div", f"v-prose {classes}".strip(), drawn)
 
 
 @cache

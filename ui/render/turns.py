@@ -49,10 +49,11 @@ class Answer:
     _prose: dict[tuple[int, int], Prose] = field(default_factory=lambda: defaultdict(Prose))
     _cards: dict[str, tuple[object, Block]] = field(default_factory=dict)
 
-    def blocks(self, turn: Turn, live: Live = Live()) -> list[Block]:
-        return list(self._blocks(turn, live))
+    def blocks(self, turn: Turn, live: Live = Live(), rough: bool = False) -> list[Block]:
+        """`rough` leaves the last text as it looked while it streamed, which is quicker."""
+        return list(self._blocks(turn, live, rough))
 
-    def _blocks(self, turn: Turn, live: Live) -> Iterator[Block]:
+    def _blocks(self, turn: Turn, live: Live, rough: bool) -> Iterator[Block]:
         draft = live.draft
         results = turn.results | (draft.results if draft else {})
         steps: list[Reply | Draft] = [*turn.replies, *filter(None, [draft])]
@@ -73,7 +74,7 @@ class Answer:
                 yield html.wrap("aside", "v-lesson", render(step.lesson))
             parts: Sequence[Part] = tuple(step.parts)
             for place, part in enumerate(parts):
-                complete = finished or place < len(parts) - 1
+                complete = place < len(parts) - 1 or (finished and not (rough and step is steps[-1]))
                 if part.kind == "call":
                     yield self._card(part, _state(part, turn, live, results, finished), results.get(part.id), finished)
                 elif part.text.strip() and part.kind == "text":

@@ -1,0 +1,75 @@
+"""What is on screen first: navigation, style and the input box.
+
+This imports little, so that on a cold server the person can start typing while the harness loads.
+"""
+
+import sys
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from agent import limits
+from agent.access import Access, judge
+
+ROOT = Path(__file__).parents[1]
+STATIC = ROOT / "ui" / "static"
+PAGES = {"chat": "forum", "inspector": "troubleshoot", "tools": "handyman", "compare": "compare_arrows"}
+
+# Threads take turns every millisecond, so that an import or a long render does not hold up streams and clicks.
+sys.setswitchinterval(0.001)
+
+navigated = ContextVar("navigated", default=False)
+
+
+def navigate() -> None:
+    """Run the page that the URL names."""
+    chosen = st.navigation([page(name) for name in PAGES], position="top")
+    chat = chosen.title == "Chat"
+    title = "Vitrina" if chat else f"{chosen.title} · Vitrina"
+    st.set_page_config(title, layout="centered" if chat else "wide", initial_sidebar_state=330)
+    st.html(_style())
+    if chat:
+        _input_box()
+    token = navigated.set(True)
+    try:
+        chosen.run()
+    finally:
+        navigated.reset(token)
+
+
+def page(name: str) -> Any:
+    icon = f":material/{PAGES[name]}:"
+    return st.Page(ROOT / "pages" / f"{name}.py", title=name.title(), icon=icon, default=name == "chat")
+
+
+def access() -> Access:
+    """Owner or visitor, decided once for the session."""
+    if "access" not in st.session_state:
+        # Streamlit reports a loopback peer as None. With no browser there is no Host header either, so no owner.
+        peer = st.context.ip_address if isinstance(st.context.ip_address, str) else "127.0.0.1"
+        st.session_state.access = judge(peer, st.context.headers, st.get_option("server.port"))
+    decided: Access = st.session_state.access
+    return decided
+
+
+def _input_box() -> None:
+    """A message goes into the outbox, for the session to send. One that is refused comes back."""
+    state = st.session_state
+    if "refused" in state:
+        state.message = state.pop("refused")
+    with st.bottom:  # here Streamlit does no scrolling of its own; the bridge follows the answer
+        st.chat_input(
+            "Ask something",
+            key="message",
+            accept_file="multiple",
+            max_upload_size=(limits.LOG_BYTES if access().owner else limits.VISITOR_FILE_BYTES) // limits.MB,
+            on_submit=lambda: state.setdefault("outbox", []).append(state.message),
+        )
+
+
+@cache
+def _style() -> str:
+    return f"<style>{''.join((STATIC / name).read_text('utf-8') for name in ('turns.css', 'app.css'))}</style>"
