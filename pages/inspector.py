@@ -6,12 +6,15 @@ from agent import Chart, Figure, Table, providers
 from agent.anatomy import PARTS, exchanges
 from agent.prices import total_cost
 from agent.providers.tour import LABEL
-from agent.transcript import turns
+from agent.transcript import Json, turns
 from ui import frame, shell, widgets
 from ui.painter import follow
 from ui.render import displays, html, inspection
 from ui.render.charts import echarts_option
 from ui.render.turns import dollars
+
+COPIED_TOKENS = 50_000  # what can be copied has to be sent to the browser beforehand
+QUIET_DOWNLOAD: Json = {"type": "tertiary", "on_click": "ignore"}
 
 session = shell.enter("inspector")
 chat = session.chat
@@ -94,11 +97,14 @@ with request:
     if step.reply.scripted:
         st.caption("A tour sends nothing. This is what a real model would have been sent.")
     elif known:
-        body = inspection.exact(step.body)
-        st.html(
-            html.button("Copy as curl", copy=inspection.curl(step))
-            + html.button("Download the exact body", download="request.json", text=body)
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if step.request.tokens < COPIED_TOKENS:
+                st.html(html.button("Copy as curl", copy=inspection.curl(step)), width="content")
+            else:
+                st.download_button("Download as curl", lambda: inspection.curl(step), "request.sh", **QUIET_DOWNLOAD)
+            st.download_button(
+                "Download the exact body", lambda: inspection.exact(step.body), "request.json", **QUIET_DOWNLOAD
+            )
     if view == "JSON" and known:
         st.html(
             inspection.json_request(step, previous if previous and previous.reply.model == step.reply.model else None)

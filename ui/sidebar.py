@@ -16,8 +16,10 @@ def draw(session: Session) -> None:
         chats.draw(session)
         _model(session)
         _assistant(session)
-        with st.expander("Prompt and limits", type="compact"):
-            _settings(session)
+        settings = st.expander("Prompt and limits", type="compact", key="settings", on_change="rerun")
+        if settings.open:  # a hidden widget costs the browser as much as one that shows
+            with settings:
+                _settings(session)
         st.toggle(
             "Step mode", **attribute(session.choices, "stepping"), help="Pause before each request and each call."
         )

@@ -14,6 +14,7 @@ from ui.render import html
 from ui.render.cards import duration
 
 SHOWN_CHARACTERS = 200_000
+SHOWN_PARTS = 60
 
 
 def timeline(turn: Turn) -> str:
@@ -37,9 +38,8 @@ def timeline(turn: Turn) -> str:
 def readable_request(exchange: Exchange, previous: Exchange | None) -> str:
     items = _items(exchange)
     old = _shared(items, _items(previous) if previous else [])
-    repeated = [_message(title, text) for title, text in items[:old][-200:]]
-    folded = html.details(f"Sent again as before: {old} parts", *repeated) if old else ""
-    return folded + "".join(_message(f"{title} · new", text, "v-new") for title, text in items[old:][-200:])
+    folded = html.details(f"Sent again as before: {old} parts", _messages(items[:old])) if old else ""
+    return folded + _messages([(f"{title} · new", text) for title, text in items[old:]], "v-new")
 
 
 def json_request(exchange: Exchange, previous: Exchange | None) -> str:
@@ -104,6 +104,13 @@ def _part(part: Part) -> tuple[str, str]:
     if part.kind == "call":
         return "Call", f"{part.name} {part.arguments}"
     return ("Model", part.text) if part.kind == "text" else ("Reasoning", part.text or "(encrypted)")
+
+
+def _messages(items: list[tuple[str, str]], classes: str = "") -> str:
+    drawn = [_message(title, text, classes) for title, text in items[:2] + items[2:][-SHOWN_PARTS:]]
+    if skipped := len(items) - len(drawn):
+        drawn.insert(2, html.note(f"{skipped:,} parts are not shown here. The exact body has them."))
+    return "".join(drawn)
 
 
 def _message(title: str, text: str, classes: str = "") -> str:
