@@ -113,9 +113,8 @@ class Chat:
             user = User(turn.user.text if text is None else encodable(text), turn.user.attachments)
             if user.text.strip() or user.attachments:
                 self._admit(user.text)
-                self.entries = self.entries[: turn.start]
-                self.queue = (Queued(user, agent), *self.queue)
-                self._advance()
+                self.entries = (*self.entries[: turn.start], user)  # in one move, as pages may be reading
+                self._go_on(agent)
 
     @on_loop
     def resume(self, agent: Agent) -> None:
@@ -123,12 +122,8 @@ class Chat:
         if self.busy or not self.entries or not (self.turn.halt or self.waiting):
             return
         self._admit("")
-        if self.turn.open_calls:
-            self.append(*(Decision(call.id) for call in undecided_calls(self.turn) if call.gate == "step"))
-        else:
-            self.append(Resume())
-        self.agent, self._seconds_left = agent, agent.max_seconds
-        self._advance()
+        steps = [Decision(call.id) for call in undecided_calls(self.turn) if call.gate == "step"]
+        self._go_on(agent, *(steps if self.turn.open_calls else [Resume()]))
 
     @on_loop
     def decide(self, outcome: Decision | Result) -> None:
@@ -182,6 +177,11 @@ class Chat:
             self._advance()
         else:
             self._mark(busy=False)
+
+    def _go_on(self, agent: Agent, *entries: Entry) -> None:
+        self.agent, self._seconds_left = agent, agent.max_seconds
+        self.append(*entries)
+        self._advance()
 
     def _advance(self) -> None:
         if self.queue and not self.agent and not self._reading:

@@ -30,7 +30,7 @@ class Compatible(Provider):
 
     @classmethod
     def configured(cls) -> bool:
-        return bool(os.environ.get(cls.url_variable))
+        return super().configured() if cls.default_url else bool(os.environ.get(cls.url_variable))
 
     @classmethod
     def takes_temperature(cls, model: str) -> bool:
@@ -38,6 +38,8 @@ class Compatible(Provider):
 
     @property
     def missing(self) -> str:
+        if self.default_url:  # a subclass for one service, which wants a key
+            return super().missing
         if self.typed_url or (self.url and (self.as_host or self.key)):
             return ""
         return (

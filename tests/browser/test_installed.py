@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser_rig import STREAMLIT_FLAGS, serve
+from tests.browser_rig import STREAMLIT_FLAGS, free_port, serve
 
 pytestmark = pytest.mark.skipif("INSTALLS" not in os.environ, reason="scripts/installs.sh runs these")
 INSTALLS = Path(os.environ.get("INSTALLS", ""))
@@ -18,7 +18,8 @@ def test_the_app_opens_with_its_theme_and_plays_a_tour(way, visit, tmp_path):
     programs = INSTALLS / way / "bin"
     command = [f"{programs}/streamlit", "run", "app.py"] if way == "requirements" else [f"{programs}/vitrina"]
     folder = INSTALLS / "clone" if way == "requirements" else tmp_path
-    with serve([*command, *STREAMLIT_FLAGS], {"VITRINA_TOUR_PACE": "0"}, tmp_path / "log", folder=folder) as (url, _):
+    settings = {"VITRINA_TOUR_PACE": "0", "VITRINA_MODEL": "anthropic", "OLLAMA_HOST": f"127.0.0.1:{free_port()}"}
+    with serve([*command, *STREAMLIT_FLAGS], settings, tmp_path / "log", folder=folder) as (url, _):
         tab = visit(url)
         expect(tab.get_by_test_id("stApp")).to_have_css("background-color", "rgb(253, 253, 251)")
         tab.click("Chart tour")

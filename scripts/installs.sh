@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Install the last commit in each way that the README offers, away from the checkout, and use it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+git clone --quiet . "$work/clone"
+uv build --quiet --wheel --out-dir "$work" "$work/clone"
+for way in wheel git requirements; do
+    uv venv --quiet "$work/$way"
+done
+uv pip install --quiet --python "$work/wheel" "$work"/vitrina-*.whl
+uv pip install --quiet --python "$work/git" "git+file://$work/clone"
+uv pip install --quiet --python "$work/requirements" -r "$work/clone/requirements.txt"
+
+INSTALLS=$work uv run pytest tests/browser/test_installed.py

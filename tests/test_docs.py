@@ -1,0 +1,56 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from agent import Agent, providers, toolfiles
+from agent.access import OWNER
+from agent.mcp import parse_servers
+from tests.scripted.model import call
+from tools.assistants import assistants
+
+ROOT = Path(__file__).parents[1]
+
+
+def examples(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_example_tools_work(run, context, tmp_path):
+    (tmp_path / "mine.py").write_text(examples("tools.md", "python")[0], "utf-8")
+    tip, remember = toolfiles.load(tmp_path / "mine.py").tools
+    assert run(tip, bill=84).text == "The tip is 8.40." and run(tip, bill=1e6).status == "failed"
+    assert run(remember, text="Hi").text == "Saved." and (context.workspace / "note.txt").read_text() == "Hi"
+
+
+def test_the_example_script_works(model, monkeypatch, capsys):
+    steps = [{"calls": [call("word_count", text="to be or not to be")]}, {"text": "Six."}]
+    monkeypatch.setitem(model.plays, None, play := {"steps": steps, "seen": []})
+    exec(examples("tools.md", "python")[1], {})
+    assert capsys.readouterr().out == "Six.\nSix.\n" and '"content":"6"' in play["seen"][1]["raw"]
+
+
+def test_the_example_assistant_and_servers_load(tmp_path):
+    (folder := tmp_path / "home" / "assistants").mkdir(parents=True)
+    (folder / "tutor.toml").write_text(examples("using.md", "toml")[0], "utf-8")
+    assert assistants(OWNER)[0]["Tutor"].starters[0].needs == ("run_python",)
+    assert [server.name for server in parse_servers(examples("tools.md", "json")[0])] == ["files", "docs"]
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_to_files(page):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_example_provider_works(model, monkeypatch):
+    exec(examples("providers.md", "python")[0], example := {})
+    monkeypatch.setitem(providers.PROVIDERS, "groq", example["Groq"])
+    assert "GROQ_API_KEY" in example["Groq"]().missing and not example["Groq"].configured()
+    monkeypatch.setenv("GROQ_API_KEY", "its-key")
+    monkeypatch.setenv("GROQ_BASE_URL", f"{model.url}/v1")
+    assert example["Groq"].configured() and Agent("groq").ask(model.play("Hello.")) == "Hello."
