@@ -1,0 +1,153 @@
+"""Each built-in tool, once through the page and once through `vitrina call`. Online ones get invented answers."""
+
+import json
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import stand_ins
+from tests.browser.conftest import Tab, start_app
+from tests.scripted.model import call
+from tests.tools.web_stubs import Server
+from tools.catalog import BUILT_IN
+from ui.cli import main
+
+HEADLINE = "How many Mexican pesos are 100 dollars, and what is the weather in Madrid?"
+HEADLINE_TOOLS = ["convert_currency", "get_weather"]
+TOOLS = {tool.name: tool for group in BUILT_IN.values() for tool in group}
+HOURS = "SELECT name, weekly_hours FROM subjects ORDER BY name"
+
+
+@dataclass
+class Case:
+    """The values that a call's card shows, and those that the command prints, if they are other ones."""
+
+    arguments: dict
+    shown: list[str]
+    printed: list[str] | None = None
+
+
+@pytest.fixture(scope="module")
+def services():
+    with Server(stand_ins.answer) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def cases(services):
+    port = services.server_port
+    return {
+        "convert_currency": Case(
+            {"amount": 100, "from_currency": "USD", "to_currency": "MXN"},
+            ["1,843.21 MXN", "1 USD = 18.4321 MXN on 2026-03-06"],
+            ["100.00 USD = 1843.21 MXN"],
+        ),
+        "get_weather": Case({"city": "Madrid"}, ["Madrid, Spain", "14.5°C", "Partly cloudy", "Light rain", "70%"]),
+        "stock_price": Case({"company": "Marn"}, ["Marn Ferries (MRN, NYSE)", "50.00 USD", "+4.17%", "+25.00%"]),
+        "run_python": Case({"code": "round(5000 * 1.045**12, 2)"}, ["8479.41"]),
+        "list_tables": Case({}, ["students 120", "grades 2142"], ["students: 120 rows", "grades: 2142 rows"]),
+        "query_database": Case({"sql": HOURS}, ["Art 2", "Mathematics 5"], ["Art,2", "Mathematics,5"]),
+        "plot_chart": Case({"sql": HOURS, "title": "Hours a week"}, ["Art", "Spanish"], ["bar chart", "Science,4"]),
+        "web_search": Case({"query": "Marn ferry"}, ["Marn ferry times", "leave at 09:40", "costs 18 euros"]),
+        "wikipedia": Case({"query": "Isle of Marn"}, ["412 inhabitants", "last edited 2026-02-11"]),
+        "scrape_website": Case({"url": f"{services.url}/notices"}, ["Harbour notices", "17:25"]),
+        "search_knowledge_base": Case({"query": "refund"}, ["shop-policies.md", "3 to 5 working days"]),
+        "list_directory": Case({}, ["1 file", "sample-server.log"]),
+        "read_file": Case(
+            {"path": "sample-server.log", "start_line": 2, "max_lines": 3},
+            ["lines 2 to 4 of 1006", "3: 2026-11-16 17:01:01 INFO web: POST /checkout"],
+        ),
+        "search_files": Case({"pattern": "error"}, ["Matching lines 29 among 1,006"], ["29 matching lines"]),
+        "write_file": Case(
+            {"path": "plan.md", "content": "Take the ferry.\n"},
+            ["+Take the ferry.", "Download plan.md"],
+            ["Created plan.md (16 "],
+        ),
+        "get_order": Case({"order_id": "ORD-1001"}, ["Nora Vidal", "€124.00", "Can still be cancelled"]),
+        "cancel_order": Case({"order_id": "ORD-1001"}, ["Cancelled; €124.00 refunded in full"]),
+        "ping_host": Case({"host": "127.0.0.1"}, ["Answers from 127.0.0.1 3 of 3"], ["answered 3 of 3"]),
+        "run_diagnostic": Case(
+            {"check": "port", "host": "127.0.0.1", "port": port},
+            [f"Port {port} open"],
+            [f"Port {port} on 127.0.0.1 is open"],
+        ),
+    }
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser, model_server, services, tmp_path_factory):
+    """One page for all, as loading it takes longer than a test does."""
+    folder = tmp_path_factory.mktemp("every-tool")
+    redirected = {"VITRINA_TOOL_FILES": stand_ins.__file__, "STAND_IN_URL": services.url, "STAND_IN_CACHE": str(folder)}
+    with ExitStack() as stack:
+        app = start_app(stack, folder, model_server.environment | redirected)
+        tab = Tab(stack.enter_context(browser.new_page()))
+        tab.goto(app.url)
+        expect(tab.sidebar).to_contain_text("stand_ins", timeout=60_000)  # or a call might go to a real service
+        yield tab
+    assert "Traceback" not in app.log
+
+
+@pytest.fixture
+def tab(shared_tab):
+    if shared_tab.get_by_test_id("stChatMessage").count():
+        shared_tab.click("New chat")
+    shared_tab.sees("Watch an AI agent work")
+    shared_tab.settle()
+    return shared_tab
+
+
+def check_cards(tab, names, cases):
+    """Inner text leaves out what is folded, so the text for the model cannot stand in for a display."""
+    expect(tab.locator(".v-head code")).to_have_text(names)
+    expect(tab.states).to_have_text([re.compile("Done")] * len(names))
+    cards = tab.main.locator('.v-card, [class*="st-key-panel-"]')
+    for place, name in enumerate(names):
+        for value in cases[name].shown:
+            expect(cards.nth(place)).to_contain_text(value, use_inner_text=True)
+
+
+def test_every_built_in_tool_has_a_case(cases):
+    assert cases.keys() == TOOLS.keys()
+
+
+def test_the_headline_question_gets_a_card_for_the_pesos_and_one_for_the_weather(model, tab, cases, monkeypatch):
+    calls = [call(name, **cases[name].arguments) for name in HEADLINE_TOOLS]
+    answer = "100 dollars are 1,843.21 Mexican pesos. Madrid is partly cloudy, at 14.5°C."
+    play = model.play({"calls": calls}, answer)
+    monkeypatch.setitem(model.plays, None, model.plays[play.removeprefix("play-")])  # for a message that names none
+    tab.ask(HEADLINE, answer)
+    check_cards(tab, HEADLINE_TOOLS, cases)
+    assert all(value in model.seen(play)[1]["raw"] for value in ("1843.21 MXN", "Partly cloudy"))
+
+
+@pytest.mark.parametrize("group", BUILT_IN)
+def test_each_other_tool_shows_its_result_in_its_card(model, tab, cases, services, group):
+    names = [tool.name for tool in BUILT_IN[group] if tool.name not in HEADLINE_TOOLS]
+    for name in names:
+        if not tab.sidebar.get_by_label(re.compile(rf"^{name}\s".replace("_", r"\\?_"))).is_checked():
+            tab.toggle(name)
+            tab.settle()
+    steps = [{"calls": [call(name, **cases[name].arguments)]} for name in names]  # one at a time, as some write
+    tab.send(f"Use 127.0.0.1 and {services.url}/notices for {model.play(*steps, 'Finished.')}")
+    for name in names:
+        if TOOLS[name].confirm:
+            expect(tab.locator(".v-approval code")).to_have_text(name)
+            tab.click("Allow")
+    tab.sees("Finished.")
+    tab.settle()
+    check_cards(tab, names, cases)
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_each_tool_prints_its_result_at_the_command_line(cases, services, monkeypatch, tmp_path, capsys, name):
+    stand_ins.redirect(monkeypatch, services.url, tmp_path)
+    case = cases[name]
+    code = main(["call", name, json.dumps(case.arguments)])
+    printed = capsys.readouterr().out
+    assert code == 0, printed
+    for value in case.printed or case.shown:
+        assert value in printed
