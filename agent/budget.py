@@ -60,7 +60,7 @@ async def charge(access: Access, body: Json, draft: Draft, url: str) -> AsyncIte
         if draft.usage:
             spent = _microdollars(setup.model, draft.usage, url)
     except Exception:
-        spent = most if draft.parts or draft.usage else 0
+        spent = most if draft.accepted else 0
         raise
     finally:
         database.adjust(day, spent - most)

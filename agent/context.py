@@ -144,7 +144,8 @@ def _replayable(reply: Reply, signed: bool) -> tuple[Part, ...]:
         else:
             keep = part.whole if part.kind == "call" else bool(part.text.strip())
         if keep:
-            parts.append(part if signed or part.opaque is None else replace(part, opaque=None))
+            # A text's extras, such as OpenAI's `phase`, are not signed and are wanted in later turns too.
+            parts.append(replace(part, opaque=None) if part.kind == "call" and part.opaque and not signed else part)
     while parts and parts[-1].kind == "thought":
         parts.pop()
     return tuple(parts)

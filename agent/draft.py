@@ -29,6 +29,7 @@ class Draft:
         self.results: dict[str, Result] = {}  # of calls that finished before the reply did
         self.finish: Finish = "broken"
         self.usage: Usage | None = None
+        self.accepted = False  # the provider took the request, and so may bill it
         self.lesson = ""
         self.status = ""  # what the person is waiting for, if it is not just the model
         self.at = time()
@@ -55,7 +56,8 @@ class Draft:
         self._sealed = True
 
     def attach(self, place: int, opaque: Json | None) -> None:
-        self.parts[place] = replace(self.parts[place], opaque=opaque)
+        clean = json.loads(encodable(json.dumps(opaque, ensure_ascii=False))) if opaque else None
+        self.parts[place] = replace(self.parts[place], opaque=clean)
 
     def begin_call(self, id: str | None, name: str) -> int:
         """Return the call's place. An id that is missing, repeated or unfit for some provider is replaced."""

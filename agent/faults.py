@@ -6,7 +6,7 @@ from typing import Literal
 Cause = Literal["passing", "too long", "no images", "lasting"]
 
 NO_CREDIT = r"credit balance|insufficient[_ ](quota|credits?|balance)|billing_error|usage limits?\b"
-TOO_LONG = r"too long|context[_ ](length|size|window)|too_large|request too large|exceeds the maximum number of tokens"
+TOO_LONG = r"too long|context[_ ](length|size|window)|too_large|exceeds the maximum number of tokens"
 NO_IMAGES = r"(image|vision|multimodal).*(not supported|unsupported)|not (support|a) .*(image|vision|multimodal)"
 BAD_KEY = r"authentication_error|invalid[_ ]api[_ ]key|api key not valid|valid api key|security token"
 
@@ -32,9 +32,11 @@ def diagnose(provider: str, status: int | None, body: object, retry_after: float
         return Fault(f"{provider} did not accept the API key: check it, or paste another in the sidebar.")
     if status == 403:
         return Fault(f"{provider} does not let this key use the model ({detail}): check the key or pick another model.")
+    if status == 413 or says("request too large"):  # Groq and OpenAI call it a rate limit, but waiting never helps
+        return too_long()
     if status == 429 or says(r"rate_limit|throttling"):
         return Fault(f"{provider}'s rate limit was reached: wait a minute, then retry.", "passing", retry_after)
-    if status == 413 or says(TOO_LONG):
+    if says(TOO_LONG):
         return too_long()
     if says(NO_IMAGES):
         return Fault("This model does not take images: pick another model.", "no images")

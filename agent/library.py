@@ -51,6 +51,12 @@ def find(access: Access, id: str) -> Chat | None:
         return _hold(Chat(_folder(id), access, record.saved, record)) if record else None
 
 
+def hand_over(chat: Chat, access: Access) -> None:
+    chat.access = access
+    if chat.record:
+        chat.record.hand_over(access.user)
+
+
 def touch(chat: Chat) -> None:
     _recent[chat] = monotonic()
 

@@ -22,21 +22,21 @@ def cost(model: str, usage: Usage, at: float | None = None, url: str = "") -> fl
         return None
     import genai_prices
 
-    tokens = genai_prices.Usage(
-        input_tokens=usage.input,
-        output_tokens=usage.output,
-        cache_read_tokens=usage.cache_read,
-        cache_write_tokens=usage.cache_write,
-    )
-    when = datetime.fromtimestamp(at, UTC) if at else None
     try:
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input,
+            output_tokens=usage.output,
+            cache_read_tokens=usage.cache_read,
+            cache_write_tokens=usage.cache_write,
+        )
+        when = datetime.fromtimestamp(at, UTC) if at else None
         if provider in PRICE_LISTS:
             price = genai_prices.calc_price(
                 tokens, name, provider_id=PRICE_LISTS[provider], genai_request_timestamp=when
             )
         else:
             price = genai_prices.calc_price(tokens, name, provider_api_url=url, genai_request_timestamp=when)
-    except (LookupError, ValueError):
+    except (LookupError, ValueError, ArithmeticError, OSError):
         return None
     return float(price.total_price)
 

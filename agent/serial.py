@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -9,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from agent import limits
 from agent.access import Refused
-from agent.transcript import Entry
+from agent.draft import PORTABLE_ID
+from agent.transcript import Entry, encodable
 
 VERSION = 1
 IMPORT_BYTES = 20 * limits.MB
@@ -21,7 +23,10 @@ def _adapter() -> TypeAdapter[list[Entry]]:
 
 
 def dump_entry(entry: Entry) -> str:
-    return _adapter().dump_json([entry], warnings=False)[1:-1].decode()
+    try:
+        return _adapter().dump_json([entry], warnings=False)[1:-1].decode()
+    except ValueError:  # a lone surrogate, as in an MCP server's schema
+        return encodable(json.dumps(asdict(entry), ensure_ascii=False))
 
 
 def load_entries(texts: Sequence[str]) -> list[Entry]:
@@ -71,10 +76,13 @@ def _check_order(entries: Sequence[Entry]) -> None:
             unanswered -= {entry.call_id} if entry.kind == "result" else set()
         else:
             fits = turns > 0 and not unanswered
+        if entry.kind == "user":
+            fits &= bool(entry.text.strip() or entry.attachments)
         if entry.kind == "reply":
             ids = [call.id for call in entry.calls]
             fits &= set_up and 0 <= entry.left_out < turns and len(set(ids) - seen) == len(ids)
+            fits &= all(map(PORTABLE_ID.fullmatch, ids))
             unanswered = set(ids)
             seen |= unanswered
         if not fits:
-            raise Refused(f"This chat is damaged: entry {place}, a {entry.kind}, is out of order.")
+            raise Refused(f"This chat is damaged: entry {place}, a {entry.kind}, is out of order or invalid.")

@@ -111,6 +111,10 @@ class Record:
         self.title = self.title or title_of(entries)
         return self.store.submit(lambda: self._commit(entries))
 
+    def hand_over(self, person: str) -> None:
+        self.person = person
+        self.store.change("UPDATE chats SET person = ? WHERE id = ?", person, self.id)
+
     def _commit(self, entries: Sequence[Entry]) -> None:
         try:
             added = self.store.transact(lambda: self._add(entries))

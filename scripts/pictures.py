@@ -14,7 +14,7 @@ def main() -> None:
         settings = {"VITRINA_HOME": home, "VITRINA_MODEL": "anthropic", "ANTHROPIC_API_KEY": ""}
         with serve(APP, settings | {"OLLAMA_HOST": f"127.0.0.1:{free_port()}"}) as (url, _):
             browser = launch_browser(playwright)
-            for name, tour, theme, height in (("chat", "Chart", "light", 1020), ("inspector", "Log", "dark", 1080)):
+            for name, tour, theme, height in (("chat", "Chart", "light", 990), ("inspector", "Log", "dark", 1080)):
                 page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme=theme)
                 page.goto(url)
                 page.get_by_role("button", name=f"{tour} tour").click()

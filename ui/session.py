@@ -98,8 +98,7 @@ class Session:
         if self.offered_secret and len(secret) >= 32:
             self.offered_secret, self.access = "", _visitor(self.access, secret)
             self.choices.become(self.access)
-            if not (self.chat.entries or self.chat.queue):
-                self.chat = library.new(self.access)
+            library.hand_over(self.chat, self.access)  # a quick visitor may have begun it already
             self._follow_url()
 
     def show(self, chat: Chat) -> None:

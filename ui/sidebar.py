@@ -31,11 +31,15 @@ def login_fields(choices: Choices, place: str) -> None:
     """The chosen provider's address and key. `place` tells apart the copies of these fields on a page."""
     provider = choices.provider
     name = provider.name
+
+    def move(url: str) -> None:
+        if choices.urls.get(name) or provider.configured():  # the key was meant for the old address
+            choices.keys.pop(name, None)
+        choices.urls[name] = url
+
     if provider.asks_for_url:
         hint = "Set by the host" if provider.as_host and provider.configured() else "https://host/v1"
-        st.text_input(
-            "Address", placeholder=hint, **item(choices.urls, name, choices.urls.get(name, ""), f"{place} url")
-        )
+        st.text_input("Address", placeholder=hint, **bound(f"{place} url.{name}", choices.urls.get(name, ""), move))
     if provider.key_variable:
         hosts = provider.as_host and not provider.missing
         hint = "Paste a key" if not hosts else "Already set up" if choices.access.owner else "The host pays"

@@ -98,7 +98,10 @@ def _thinking(setup: Setup) -> Json:
 def _block(part: Part) -> Json:
     if part.kind == "call":
         return {"type": "tool_use", "id": part.id, "name": wire_name(part), "input": parsed_arguments(part) or {}}
-    return {"type": "text", "text": part.text} if part.kind == "text" else dict(part.opaque or {})
+    if part.kind == "text":
+        return {"type": "text", "text": part.text}
+    signed = part.opaque or {}
+    return signed | {"type": "redacted_thinking" if "data" in signed else "thinking"}  # an import can claim any type
 
 
 def _user_blocks(message: Prompt | Step) -> list[Json]:

@@ -167,7 +167,12 @@ class Provider(ABC):
             raise Refused(f"The address of {self.label} must look like http://host:port/v1 or https://host/v1: fix it.")
         if self._client is None or (self._client.done() and self._client.exception()):
             self._client = asyncio.ensure_future(in_thread(self.connect))
-        return await asyncio.shield(self._client)
+        try:
+            return await asyncio.shield(self._client)
+        except (Fault, Refused):
+            raise
+        except Exception as error:  # such as an address or a proxy setting that the HTTP client will not take
+            raise Refused(f"{self.label} cannot be reached at its address ({type(error).__name__}): fix it.") from None
 
     async def fetch_list(self, path: str) -> list[Json]:
         page = await (await self.client()).get(path, cast_to=object)
@@ -179,7 +184,7 @@ class Provider(ABC):
     async def _stream(self, body: Json, draft: Draft) -> None:
         client = await self.client()
         with self.faults(draft):
-            async with aclosing(sdks.stream(self.sdk, client, self.path, body)) as events:
+            async with aclosing(sdks.stream(self.sdk, client, self.path, body, draft)) as events:
                 await self.decode(events, draft)
         if draft.finish == "broken":
             raise dropped(self.label)
@@ -190,7 +195,7 @@ class Provider(ABC):
         try:
             yield
         except Exception as error:
-            fault = self._fault(error, started=bool(draft and draft.parts))
+            fault = self._fault(error, started=bool(draft and draft.accepted))
             if fault is None:
                 raise
             text = str(fault).replace(self.key, "[key]") if len(self.key) > 7 else str(fault)
@@ -225,3 +230,7 @@ def wire_name(call: Call) -> str:
 def wire_arguments(call: Call) -> str:
     """Some servers parse the arguments in the history, and would choke on bad ones for ever."""
     return call.arguments if parsed_arguments(call) else "{}"
+
+
+def only(fields: Json | None, *keys: str) -> Json:
+    return {key: fields[key] for key in keys if fields and fields.get(key)}

@@ -76,7 +76,7 @@ class ChatDeltas:
         known_id, call = self.calls[index][0], self.draft.call(self.calls[index][1])
         if name and (name != call.name or (id and known_id and id != known_id)):
             return True
-        finished = call.whole or call.arguments == "{}"
+        finished = call.whole or (call.arguments == "{}" and not id)  # with its id, "{}" may be a placeholder
         self.named_again = finished and (self.named_again or bool(name))
         return self.named_again and (arguments.lstrip().startswith("{") or not (id or known_id))
 

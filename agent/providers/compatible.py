@@ -9,13 +9,14 @@ from contextlib import suppress
 from agent.context import Prompt, Request, Step
 from agent.draft import Draft
 from agent.faults import Fault, diagnose
-from agent.providers.base import Provider, Traits, wire_arguments, wire_name
+from agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
 from agent.providers.chat_deltas import ChatDeltas
 from agent.transcript import Finish, Json, Usage
 
 FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 WINDOW_FIELDS = ("context_length", "context_window", "max_model_len", "max_context_length")
 MISTRAL = re.compile(r"(mi[sx]|mini|code|dev|magi|pix)s?tral", re.IGNORECASE)
+DEEPSEEK = re.compile(r"deepseek-(chat|reasoner|v\d[\w.-]*)")
 UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
 
@@ -71,8 +72,12 @@ class Compatible(Provider):
                 {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
                 for t in setup.tools
             ]
-        history = (item for message in request.messages for item in _messages(message, request.model))
-        return body | {"messages": [{"role": "system", "content": setup.system}, *history]}
+        messages: list[Json] = [{"role": "system", "content": setup.system}]
+        for message in request.messages:
+            if isinstance(message, Prompt) and messages[-1]["role"] == "tool" and MISTRAL.search(request.model):
+                messages.append({"role": "assistant", "content": "(Stopped.)"})  # it takes no user after a tool
+            messages += _messages(message, request.model)
+        return body | {"messages": messages}
 
     async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
         reader = ChatDeltas(draft)
@@ -99,13 +104,15 @@ def _messages(message: Prompt | Step, model: str) -> Iterator[Json]:
         yield {"role": "user", "content": [{"type": "text", "text": message.text}, *images] if images else message.text}
         return
     reply: Json = {"role": "assistant", "content": "".join(part.text for part in message.parts if part.kind == "text")}
+    if DEEPSEEK.fullmatch(model):  # it wants the field on every reply, also those whose reasoning is left out
+        reply["reasoning_content"] = ""
     for part in message.parts:
         if part.kind == "thought":
-            reply |= part.opaque or {}
+            reply |= only(part.opaque, "reasoning_content", "reasoning_details")
         elif part.kind == "call":
             function = {"name": wire_name(part), "arguments": wire_arguments(part)}
             # Gemini wants a signature on a step's first call, and names this one for calls that are not its own.
-            extra = part.opaque or (
+            extra = only(part.opaque, "extra_content") or (
                 UNSIGNED if re.match("(models/)?gemini", model) and "tool_calls" not in reply else {}
             )
             call = {"id": _call_id(part.id, model), "type": "function", "function": function, **extra}

@@ -7,7 +7,7 @@ from typing import Any
 from agent.context import Prompt, Request, Step
 from agent.draft import Draft
 from agent.faults import Fault, diagnose
-from agent.providers.base import Provider, Traits, wire_arguments, wire_name
+from agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
 from agent.transcript import Json, Usage
 
 NO_REASONING = re.compile(r"(ft:)?(gpt-[34]|chatgpt)|.*-chat")
@@ -77,11 +77,11 @@ class OpenAI(Provider):
                 case "output_item.done", {"type": "function_call"} if index in calls:
                     if not draft.call(calls[index]).arguments:
                         draft.write_arguments(calls[index], item.get("arguments", ""))
-                    draft.attach(calls[index], _only(item, "id"))
+                    draft.attach(calls[index], only(item, "id"))
                 case "output_item.done", {"type": "reasoning"}:
                     draft.seal("thought", item if item.get("encrypted_content") else None)
                 case "output_item.done", {"type": "message"}:
-                    draft.seal("text", _only(item, "id", "phase"))
+                    draft.seal("text", only(item, "id", "phase"))
                 case "completed" | "incomplete", _:
                     self._end(event["response"], draft, refused)
                 case "failed" | "error", _:
@@ -108,10 +108,10 @@ def _items(message: Prompt | Step) -> Iterator[Json]:
         return
     reasoned = False  # an item's id is valid only behind the reasoning that it came with, and that needs the id
     for part in message.parts:
-        extra = {key: value for key, value in (part.opaque or {}).items() if reasoned or key != "id"}
+        extra = only(part.opaque, "phase", *["id"] * reasoned)
         if part.kind == "thought":
             reasoned = True
-            yield dict(part.opaque or {})
+            yield (part.opaque or {}) | {"type": "reasoning"}  # an imported chat can claim any type
         elif part.kind == "text":
             content = [{"type": "output_text", "text": part.text, "annotations": []}]
             yield {"type": "message", "role": "assistant", "content": content, **extra}
@@ -120,7 +120,3 @@ def _items(message: Prompt | Step) -> Iterator[Json]:
             yield {"type": "function_call", **call, **extra}
     for result in message.results:
         yield {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
-
-
-def _only(item: Json, *keys: str) -> Json | None:
-    return {key: item[key] for key in keys if item.get(key)} or None

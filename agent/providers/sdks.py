@@ -9,6 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
+from agent.draft import Draft
 from agent.transcript import Json
 
 Name = Literal["anthropic", "openai"]
@@ -54,11 +55,12 @@ def options(name: Name, guarded: bool = False) -> Json:
     return {"http_client": http, "max_retries": 0, "timeout": httpx2.Timeout(300, connect=5)}
 
 
-async def stream(name: Name, client: Any, path: str, body: Json) -> AsyncGenerator[Json]:
+async def stream(name: Name, client: Any, path: str, body: Json, draft: Draft) -> AsyncGenerator[Json]:
     """Events as plain dicts: building the SDKs' models costs more than all the rest of the loop."""
     response = await client.post(
         path, body=body, cast_to=object, stream=True, stream_cls=load(name).AsyncStream[object]
     )
+    draft.accepted = True
     async with response as events:
         async for event in events:
             if isinstance(event, dict):

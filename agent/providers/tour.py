@@ -20,7 +20,7 @@ LABEL = "Scripted: the model's replies are pre-written; the tools run for real"
 CANNOT_FOLLOW = "A script cannot follow {}: pick a model in the sidebar, then retry, to see what it would do."
 NO_TOOLS = "I have no tools here, so I cannot look that up or do it. Anything I said would be a guess."
 FOLDER = Path(__file__).parents[2] / "tours"
-WORDS_A_SECOND = 40
+WORDS_A_SECOND = 20
 
 
 @dataclass(frozen=True)

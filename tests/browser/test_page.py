@@ -283,3 +283,12 @@ def test_a_file_that_no_tool_can_read_says_which_to_switch_on(model, tab):
     tab.pick("Assistant", "Travel and money")
     tab.attach("costs.csv", b"item,cost\ntrain,40\n")
     tab.ask(model.play("Hello."), "To let the model read costs.csv, switch on query_database")
+
+
+def test_a_key_does_not_follow_a_change_of_address(model, tab):
+    tab.pick("Provider", "OpenAI-compatible server")
+    tab.type("Address", f"{model.url}/first")
+    tab.type("API key", "key-for-the-first")
+    tab.type("Address", f"{model.url}/v1")
+    tab.ask(play := model.play("Hello."), "Hello.")
+    assert "key-for-the-first" not in str(model.seen(play)[0]["headers"])

@@ -105,7 +105,12 @@ def test_a_key_that_a_server_repeats_stays_out_of_the_chat(model):
 
 
 @pytest.mark.parametrize(
-    ("key", "url", "words"), [("sk-…", "", "holds a character"), ("", "host:80/v1", "must look like")]
+    ("key", "url", "words"),
+    [
+        ("sk-…", "", "holds a character"),
+        ("", "host:80/v1", "must look like"),
+        ("", "http://127.0.0.300/v1", "its address"),
+    ],
 )
 def test_a_mangled_key_or_address_is_named(model, key, url, words):
     with pytest.raises(Fault, match=words):

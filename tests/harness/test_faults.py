@@ -18,6 +18,7 @@ NO_CREDIT = [400, "Your credit balance is too low"], [429, {"error": {"code": "i
         ([429] * 3, "rate limit"),
         ([529] * 3, "overloaded"),
         ([500] * 3, "server failed"),
+        ([[413, "Request too large (rate_limit_exceeded)"]], "does not fit"),
         ([404], "does not know this model"),
         ([[400, "max_tokens is too high"]], "max_tokens is too high"),
     ],

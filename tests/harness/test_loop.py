@@ -93,6 +93,7 @@ def test_a_tool_that_was_switched_off_never_runs(model, bench, wire):
 def test_the_step_limit_ends_a_turn_and_continue_carries_on(model, bench):
     play = model.play(*[{"calls": [call("lookup", key=str(n))]} for n in range(3)], "Done.")
     assert bench.ask(play, max_steps=2).halt.text == "This turn reached its limit of 2 steps."
+    assert bench.ran == ["0", "1"]
     assert bench.resume(max_steps=2).answer == "Done." and bench.ran == ["0", "1", "2"]
 
 

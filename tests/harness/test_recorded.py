@@ -60,3 +60,9 @@ def test_what_a_model_wants_back_is_returned_within_the_turn(model, bench, recor
     replay(model, bench, next(recording for recording in RECORDINGS if name in recording["file"]))
     request = build_request(bench.chat.entries)
     assert returned in json.dumps(find(request.setup.model).encode(request))
+
+
+def test_openais_phase_is_still_returned_in_later_turns(model, bench, recorded):
+    replay(model, bench, next(recording for recording in RECORDINGS if "commentary" in recording["file"]))
+    bench.ask(play := model.play("Next."), "openai")
+    assert '"phase":"commentary"' in model.seen(play)[0]["raw"]

@@ -195,3 +195,16 @@ def test_one_visitor_cannot_take_all_the_runs_or_keep_endless_chats(model, lent,
     saved(ANA, "One")
     with pytest.raises(Refused, match="Delete one first"):
         saved(ANA, "Two")
+
+
+def test_a_request_that_was_accepted_and_dropped_keeps_its_reservation(model, lent):
+    def spent():
+        return store.current().rows("SELECT total FROM counters WHERE name LIKE 'spent%'")[0][0]
+
+    assert halt_of(lent(ANA, model.play({"status": [401]}))) and spent() == 0
+    assert halt_of(lent(ANA, model.play({"text": "Second try.", "cut": 0}))) is None and spent() > 80_000
+
+
+def test_a_chat_begun_before_the_browser_gave_its_secret_becomes_its_own():
+    library.hand_over(chat := saved(Access(user="provisional"), "Quick"), ANA)
+    assert [each.id for each in store.current().chats("ana")] == [chat.id] and library.find(ANA, chat.id) is chat

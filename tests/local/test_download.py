@@ -88,7 +88,7 @@ def kill_an_app_halfway(hub):
 def test_a_download_shows_its_progress_and_a_second_click_starts_no_other(hub):
     hub.flowing.clear()
     download.start(OWNER)
-    until(lambda: download.status().done)
+    until(lambda: download.status().done == HALF)
     download.start(OWNER)
     assert download.status() == download.Status("downloading", "small", len(DATA), HALF)
     hub.flowing.set()

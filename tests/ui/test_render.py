@@ -96,6 +96,7 @@ HOSTILE = [
     "javascript:x",
     "[a](javascript:x)",
     "```\n<img src=x>",
+    "| a | b |\n|---|---|\n| `x | <img src=x> ` |",
     "' onclick='x",
     '" onclick="x',
     "![a][b]\n\n[b]: http://a.example",
@@ -107,7 +108,10 @@ def test_text_stays_text_in_every_view_and_export(text):
     entries = hostile_chat(text)
     (turn,) = turns(entries)
     (step,) = exchanges(entries, turn)
-    pages = [export.as_html(text, entries), MarkdownIt("commonmark").render(export.as_markdown(entries))]
+    pages = [
+        export.as_html(text, entries),
+        MarkdownIt("commonmark").enable("table").render(export.as_markdown(entries)),
+    ]
     pages += [inspection.timeline(turn), inspection.readable_request(step, None), inspection.json_request(step, None)]
     found = []
     parser = HTMLParser()
@@ -162,6 +166,8 @@ def test_cost_counts_cached_tokens_at_their_price_and_is_blank_when_unknown():
         (lambda entries: entries.pop(1), "out of order"),
         (lambda entries: entries.pop(4), "out of order"),
         (lambda entries: entries.insert(4, entries[4]), "out of order"),
+        (lambda entries: entries[0].update(text=" ", attachments=[]), "entry 0"),
+        (lambda entries: entries[2]["parts"][2].update(id="call.a:b"), "entry 2"),
         (lambda entries: entries[2].update(left_out=1), "out of order"),
         (lambda entries: entries[2].update(at=float("inf")), "damaged at"),
         (lambda entries: entries[0].update(text=None), r"entries\.0\.user\.text"),
@@ -189,3 +195,8 @@ def test_what_is_no_export_is_refused(data, words):
 def test_an_export_survives_a_round_trip_and_being_saved_again(encoding):
     entries = import_chat(SAMPLE)
     assert import_chat(export_chat(entries).replace("\n", "\r\n").encode(encoding)) == entries
+
+
+def test_odd_figures_in_an_imported_chat_leave_the_cost_blank():
+    assert prices.cost("anthropic:claude-sonnet-5-6", Usage(1), at=1e18) is None
+    assert prices.cost("anthropic:claude-sonnet-5-6", Usage(-1, cache_read=9)) is None

@@ -77,7 +77,8 @@ def _answer(text: str) -> str:
     """A model's Markdown as it is, unless a viewer would load or run some of it, or it leaves a fence open."""
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt("commonmark").parse(text + "\n\nEnd.")
+    parsers = MarkdownIt("commonmark").enable("table"), MarkdownIt("commonmark")  # viewers differ
+    tokens = [token for parser in parsers for token in parser.parse(text + "\n\nEnd.")]
     kinds = {each.type for token in tokens for each in [token, *(token.children or ())]}
     active = kinds & {"html_block", "html_inline", "image"} or re.search(r"\]:|(?i:javascript|vbscript|data):", text)
     return _fenced(text) if active or tokens[-1].type == "fence" else text
