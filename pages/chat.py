@@ -23,7 +23,8 @@ def notices() -> str:
 
 
 # The page keeps this shape whatever happens, so that nothing shifts or lingers while an answer streams.
-intro, turns, status, controls = st.empty(), st.container(gap=None), st.container(gap=None), st.empty()
+page = st.container(gap=None)
+intro, turns, status, controls = page.empty(), page.container(gap=None), page.container(gap=None), page.empty()
 stop = st.bottom.empty()
 if chat.busy or chat.waiting:
     stop.container(key="stop", horizontal_alignment="right").button(
@@ -45,7 +46,7 @@ for _ in follow(session, chat):
 if chat.entries and not chat.busy:
     if not chat.waiting:
         stop.empty()
-    with controls.container():
+    with controls.container(key="controls"):
         with st.container(horizontal=True, vertical_alignment="center"):
             steering.turn_buttons(session, chat)
             if chat.queue:

@@ -56,7 +56,7 @@ def cancel_order(order_id: OrderId, context: ToolContext, reason: Annotated[str,
         order.update(status="cancelled", reason=reason)
         order["history"].append([str(date.today()), f"Cancelled; {_euros(_total(order))} refunded in full"])
         _save(orders, context)
-    return _describe(order)
+    return _describe(order, f"Cancelled just now, and {_euros(_total(order))} refunded.")
 
 
 def _orders(context: ToolContext) -> list[Json]:
@@ -89,9 +89,10 @@ def _cancellable(order_id: str, orders: list[Json]) -> Json:
     return order
 
 
-def _describe(order: Json) -> Output:
+def _describe(order: Json, news: str = "") -> Output:
     why = NO_CANCELLING.get(order["status"])
     options = f"Cannot be cancelled: {why}." if why else "Can still be cancelled."
+    options = news or options
     if order["status"] == "delivered":
         delivered = next(day for day, event in order["history"] if event.startswith("Delivered"))
         last = date.fromisoformat(delivered) + timedelta(RETURN_DAYS)

@@ -28,7 +28,9 @@ def stock_price(
 
     earlier = [day for day in closes if day < f"{prices.at:%Y-%m-%d}"]
     changes = [
-        Figure(f"Since the close of {day}", f"{prices.price / closes[day] - 1:+z.2%}", f"{number(closes[day])} {unit}")
+        Figure(
+            f"Since the close of {day}", f"{prices.price / closes[day] - 1:+z.2%}", f"from {number(closes[day])} {unit}"
+        )
         for day in dict.fromkeys(earlier[-1:] + earlier[:1])
     ]
     source = f"At {prices.at:%Y-%m-%d %H:%M %Z}. Source: Yahoo Finance; may be delayed."
@@ -46,7 +48,13 @@ def stock_price(
         "\n".join(lines),
         Figure(str(listing), f"{number(prices.price, grouped=True)} {unit}", source),
         *changes,
-        Chart("line", [*drawn], {listing.symbol: [float(number(closes[day])) for day in drawn]}, "Close", y_label=unit),
+        Chart(
+            "line",
+            [*drawn],
+            {listing.symbol: [float(number(closes[day])) for day in drawn]},
+            "Daily closing price",
+            y_label=unit,
+        ),
     )
 
 

@@ -57,7 +57,7 @@ def get_weather(
         f"{_sky(now['weather_code'])}, wind {_measure(now['wind_speed_10m'], speed)}, "
         f"humidity {_measure(now['relative_humidity_2m'], '%')}, at {now['time'].replace('T', ' ')} local time"
     )
-    columns = ["Day", "Weather", "Low", "High", "Chance of rain or snow"]
+    columns = ["Day", "Weather", "Low", "High", "Rain/snow chance"]
     rows: list[list[Cell]] = [
         [_day(day), _sky(code), _measure(low, degrees), _measure(high, degrees), _measure(chance, "%")]
         for day, code, low, high, chance in zip(*(daily[key] for key in ("time", *DAILY)), strict=True)

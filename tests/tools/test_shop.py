@@ -68,3 +68,8 @@ def test_the_orders_follow_the_written_policies(context):
         *goods, (service, _, cost) = order["lines"]
         free = sum(quantity * cents for _, quantity, cents in goods) >= 6000
         assert cost == (1200 if service == "Express delivery" else 0 if free else 495)
+
+
+def test_a_cancellation_that_worked_does_not_read_like_a_refusal(run):
+    text = run(cancel_order, order_id="ORD-1001").text
+    assert "Cancelled just now" in text and "Cannot" not in text

@@ -200,3 +200,12 @@ def test_an_export_survives_a_round_trip_and_being_saved_again(encoding):
 def test_odd_figures_in_an_imported_chat_leave_the_cost_blank():
     assert prices.cost("anthropic:claude-sonnet-5-6", Usage(1), at=1e18) is None
     assert prices.cost("anthropic:claude-sonnet-5-6", Usage(-1, cache_read=9)) is None
+
+
+def test_the_timeline_leaves_out_waits_for_the_person():
+    call = Call("id", "f", whole=True)
+    (turn,) = turns([User("Hi"), Reply("m", (call,), at=100, seconds=1), Result("id", "done", "", at=700, seconds=3)])
+    assert re.findall(r"left:(.*?);width:(.*?)\"", inspection.timeline(turn)) == [
+        ("0.00%", "25.00%"),
+        ("25.00%", "75.00%"),
+    ]

@@ -33,6 +33,8 @@ def echarts_option(chart: Chart, stacked: bool = False) -> Json:
         x_axis["data"] = x
         if len(x) <= 16:  # every bar keeps its name
             x_axis["axisLabel"] = {"interval": 0, "rotate": 30 * (sum(len(str(label)) + 2 for label in x) > 60)}
+    elif axis == "time":
+        x_axis["axisLabel"]["formatter"] = {"day": "{d} {MMM}"}
     elif axis == "value" and all(isinstance(value, int) and 0 <= value < 10_000 for value in x):
         x_axis |= {"minInterval": 1, "axisLabel": {"formatter": "%d"}}  # years take no thousands mark
     narrow = {"xAxis": {"axisLabel": {"rotate": 45 * (sum(len(str(label)) + 2 for label in x) > 28)}}}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 
-from agent.displays import Cell, Chart, Display, Figure, Table
+from agent.displays import Cell, Chart, Display, Figure, Link, Table
 from ui.render import html
 
 SHOWN_ROWS = 200
@@ -31,11 +31,7 @@ def _html(display: Display) -> str:
         case "code":
             return html.code(display.text, display.language)
         case "links":
-            items = (
-                html.wrap("li", "", html.link(item.title or item.url, item.url), html.tag("p", "", item.snippet))
-                for item in display.items
-            )
-            return html.wrap("ol", "v-links", *items)
+            return html.wrap("ol", "v-links", *map(_link, display.items))
         case "file":
             return html.wrap(
                 "p", "v-file", html.button(f"Download {display.name}", download=display.name, text=display.text)
@@ -43,6 +39,12 @@ def _html(display: Display) -> str:
         case "image":
             return f'<img class="v-image" alt="An image" src="{escape(display.url)}">'
     raise ValueError("a chart has no HTML of its own")
+
+
+def _link(item: Link) -> str:
+    site = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]*)", item.url)
+    about = html.tag("small", "", site[1] if site else ""), html.tag("p", "v-text", item.snippet)
+    return html.wrap("li", "", html.link(item.title or item.url, item.url), *about)
 
 
 def figure(figure: Figure) -> str:

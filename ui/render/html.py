@@ -84,7 +84,7 @@ def _highlight(text: str, language: str) -> str:
     from pygments.util import ClassNotFound
 
     try:
-        lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
+        lexer = get_lexer_by_name(language, stripnl=False, ensurenl=language == "diff")
     except ClassNotFound:
         return escape(text, quote=False)
     return highlight(text, lexer, HtmlFormatter(nowrap=True))

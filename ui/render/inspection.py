@@ -18,17 +18,20 @@ SHOWN_PARTS = 60
 
 
 def timeline(turn: Turn) -> str:
-    """One bar for each request and each call, on a common clock."""
+    """One bar for each request and each call, on a common clock that stops while nothing is at work."""
     bars: list[tuple[str, str, float, float]] = []
     for number, reply in enumerate(turn.replies, 1):
         bars.append((f"{'Script' if reply.scripted else 'Model'}, step {number}", "", reply.at, reply.seconds))
         for call in reply.calls:
             if (result := turn.results.get(call.id)) and result.seconds:
                 bars.append((f"↳ {call.name}", "v-tool", result.at, result.seconds))
-    start = min(at for _, _, at, _ in bars)
-    span = max(at + seconds for _, _, at, seconds in bars) - start or 1
+    places, reached, idle = {}, 0.0, 0.0
+    for at, seconds in sorted((at, seconds) for _, _, at, seconds in bars):
+        idle += max(0, at - reached)
+        places[at], reached = at - idle, max(reached, at + seconds)
+    span = reached - idle or 1
     rows = (
-        f'<span>{escape(name)}</span><div><i class="{kind}" style="margin-left:{min((at - start) / span, 0.995):.2%};'
+        f'<span>{escape(name)}</span><div><i class="{kind}" style="margin-left:{min(places[at] / span, 0.995):.2%};'
         f'width:{seconds / span:.2%}"></i></div><small>{duration(seconds)}</small>'
         for name, kind, at, seconds in bars
     )
