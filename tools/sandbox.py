@@ -63,7 +63,7 @@ def _prepare(code: str) -> str:
     except SyntaxError as error:
         raise ToolError(f"SyntaxError on line {error.lineno or 1}: {error.msg}. Fix the code and run it.") from None
     except (ValueError, RecursionError, MemoryError):
-        raise ToolError("The code cannot be parsed. Write it as simpler statements.") from None
+        raise ToolError("The code is too deeply nested, or cannot be parsed. Write it as simpler statements.") from None
     if any(isinstance(node, ast.BitXor) for node in ast.walk(tree)) and not ABOUT_BITS.search(code):
         raise ToolError("In Python, ^ is not a power: write ** for that. If you do mean XOR, add the comment # xor.")
     if not (tree.body and isinstance(last := tree.body[-1], ast.Expr)):

@@ -4,8 +4,10 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -97,9 +99,11 @@ def test_mcp_servers_survive_reruns_and_leave_no_process(model, own_app, visit, 
     app = own_app(VITRINA_MCP_CONFIG=str(tmp_path / "mcp.json"), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="0")
 
     def servers():
-        return {
-            child.pid for child in app.process.children(recursive=True) if child.cmdline()[1:2] == MCP_SERVER["args"]
-        }
+        found = set()
+        for child in app.process.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # one that is just ending
+                found |= {child.pid} if child.cmdline()[1:2] == MCP_SERVER["args"] else set()
+        return found
 
     tab = visit(app.url + "/tools")
     tab.get_by_role("tab", name="MCP servers").click()

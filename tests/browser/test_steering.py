@@ -37,6 +37,7 @@ def test_a_double_click_a_reload_an_export_and_an_import_run_a_write_once(model,
     tab.reload()
     tab.click("Export")
     exported = tab.download("JSON")
+    tab.evaluate("document.activeElement.blur()")  # as a slow download does
     tab.keyboard.press("Escape")
     address = tab.url
     import_chat(tab, exported)

@@ -51,7 +51,7 @@ def test_code_without_output_is_told_to_print(run):
         ("['a' * 10_000] * 500_000", "48 MB of memory"),
         ("print('a' * 200_000)", "print less"),
         ("def f(): f()\nf()", "RecursionError"),
-        ("1" + "+1" * 20_000, "simpler statements"),
+        ("1" + "+1" * 20_000, "too deeply nested"),
     ],
     ids=lambda value: value[:30],
 )

@@ -20,6 +20,11 @@ export default function ({ data, setTriggerValue }) {
     else copy(button, read("copy") || button.nextElementSibling.textContent);
   });
 
+  // A download button drops the focus while it works, and Escape would then no longer reach its dialog.
+  listen(document, "keydown", ({ key, target }) => {
+    if (key === "Escape" && target === document.body) document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
+  });
+
   // `follow` names the last turn of a chat. A new one scrolls to the end, and stays there until the person scrolls up.
   const page = document.querySelector('[data-testid="stMain"]');
   let following = Boolean(data.follow), top = page.scrollTop;
