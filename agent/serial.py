@@ -50,7 +50,7 @@ def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> list[Entry]:
         raise Refused("This file is not a chat exported from Vitrina.")
     if document.get("version") != VERSION:
         raise Refused(
-            f"This chat has format version {document.get('version')}; this Vitrina reads {VERSION}. Upgrade it."
+            f"This chat has format version {document.get('version')!r}; this Vitrina reads {VERSION}. Upgrade it."
         )
     try:
         entries = _adapter().validate_json(json.dumps(document.get("entries")))
