@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from agent.chat import Chat
 
-FRAME_SECONDS = 0.05
+FRAME_SECONDS = 1 / 15  # for more of the same text; anything else is drawn at once
 FRAMES_A_SECOND_IN_ALL = 120  # shared among watchers, so that a crowd gets fewer frames and not later ones
 QUIET_SECONDS = 0.25
 

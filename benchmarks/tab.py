@@ -24,7 +24,7 @@ class Tab:
     def __init__(self, browser, app, model, path=""):
         self.app, self.model = app, model
         self.page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(600_000)  # Chainlit can fall minutes behind a long answer
         self.page.add_init_script(path=Path(__file__).with_name("marks.js"))
         self.page.goto(app.url + path)
         self.box = self.page.locator("textarea:visible:enabled, #chat-input[contenteditable=true]").last
