@@ -86,6 +86,11 @@ class Chat:
         return ToolContext(self.folder, self.access, self.entries)
 
     @property
+    def begun(self) -> bool:
+        """Whether a message has been sent, even one whose files are still being read."""
+        return bool(self.entries or self.queue)
+
+    @property
     def busy(self) -> bool:
         """Whether something will happen without the person."""
         return self in _busy_chats

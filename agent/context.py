@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from agent.displays import Image
 from agent.transcript import Entry, Part, Reply, Result, Setup, ToolSpec, User, last_setup
@@ -42,7 +43,7 @@ class Request:
     def model(self) -> str:
         return self.setup.model.partition(":")[2]
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         """An estimate."""
         return setup_tokens(self.setup) + sum(map(message_tokens, self.messages))

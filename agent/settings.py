@@ -38,3 +38,9 @@ def number(name: str, default: float) -> float:
         return float(os.environ.get(name, "").strip().removeprefix("$"))
     except ValueError:
         return default
+
+
+def context_tokens() -> int | None:
+    """The context window that the host has set for every model, if any."""
+    tokens = os.environ.get("VITRINA_CONTEXT_TOKENS", "")
+    return int(tokens) if tokens.isdecimal() else None

@@ -31,7 +31,7 @@ if chat.busy or chat.waiting:
         "Stop", icon=":material/stop:", on_click=session.later(chat.stop)
     )
 
-if not (chat.entries or chat.queue):
+if not chat.begun:
     with intro.container():
         welcome.draw(session)
 last_turn = conversation.draw(session, turns)

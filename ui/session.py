@@ -132,7 +132,7 @@ class Session:
             self.destination = ""
 
     def _update_url(self) -> None:
-        id = self.chat.id if self.chat.entries or self.chat.queue else ""
+        id = self.chat.id if self.chat.begun else ""
         if id != st.query_params.get("chat", "") and (id or not self.offered_secret):
             st.query_params.from_dict({"chat": id} if id else {})
         self._in_url = id

@@ -64,7 +64,7 @@ def _ways_to_a_model(session: Session) -> None:
 
 
 def _begin(session: Session, question: str, model: str = "") -> None:
-    if not (session.chat.entries or session.chat.queue):  # a double click asks once
+    if not session.chat.begun:  # a double click asks once
         session.send(question, model)
 
 

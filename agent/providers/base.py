@@ -11,7 +11,7 @@ from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from agent import budget
+from agent import budget, settings
 from agent.access import OWNER, Access, Refused, is_web_address
 from agent.context import Request
 from agent.draft import Draft, parsed_arguments
@@ -146,8 +146,8 @@ class Provider(ABC):
             model = choices[0]
         if model not in self.traits:
             self.traits[model] = await self.look_up(model)
-        window = os.environ.get("VITRINA_CONTEXT_TOKENS", "")
-        return model, replace(self.traits[model], window=int(window)) if window.isdigit() else self.traits[model]
+        window = settings.context_tokens()
+        return model, self.traits[model] if window is None else replace(self.traits[model], window=window)
 
     async def warm(self, setup: Setup) -> None:  # noqa: B027
         """Get ready for a request with this setup, while the person types. It never raises."""

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from agent import settings
 from agent.access import OWNER, Access, Refused
 from agent.context import Prompt, Request
 from agent.draft import Draft
@@ -146,8 +146,7 @@ class Local(Compatible):
 
 def _window() -> int:
     """The window to ask for. llama.cpp gives less if the model was trained on less."""
-    setting = os.environ.get("VITRINA_CONTEXT_TOKENS", "")
-    return int(setting) if setting.isdecimal() and int(setting) else WINDOW
+    return settings.context_tokens() or WINDOW
 
 
 def _prefix(setup: Setup) -> object:
