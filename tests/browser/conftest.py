@@ -153,6 +153,7 @@ def app(shared_app, model):
 @pytest.fixture
 def own_app(browser, model, tmp_path):
     """Starts a server of the test's own. Servers that one test starts share a home folder."""
+    (tmp_path / "log").touch()  # a test that is skipped starts none
     with ExitStack() as stack:
         yield lambda port=None, **environment: start_app(stack, tmp_path, environment, port)
     assert "Traceback" not in (tmp_path / "log").read_text()
