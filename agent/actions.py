@@ -1,25 +1,31 @@
 """What the loop does next, read from the transcript alone."""
 
+import sys
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
-from agent.transcript import Call, Entry, Halt, Result, Turn
+from agent.state import State
+from agent.transcript import Call, Entry, Halt, Turn, last_turn, unrun
 
-Action = Literal["ask model", "run tools", "wait for person", "out of steps", "done"]
+Action = Literal["ask model", "run tools", "prepare approval", "wait for person", "out of steps", "done"]
 
 
 def next_action(turn: Turn, max_steps: int, stepping: bool) -> Action:
     if turn.over:
         return "done"
-    if turn.open_calls:
-        return "run tools" if any(ready_calls(turn)) else "wait for person"
+    if calls := turn.open_calls:
+        if any(ready_calls(turn)):
+            return "run tools"
+        unprepared = calls[0].gate == "approval" and calls[0].id not in turn.previews
+        return "prepare approval" if unprepared else "wait for person"
     since_resume = list(takewhile(lambda entry: entry.kind != "resume", reversed(turn.entries)))
-    steps = sum(entry.kind == "reply" for entry in since_resume)
+    steps = sum(entry.kind == "reply" and bool(entry.calls) for entry in since_resume)
     if steps >= max_steps:
         return "out of steps"
-    cleared = steps == 0 and len(since_resume) < len(turn.entries)
-    return "wait for person" if stepping and not cleared else "ask model"
+    just_resumed = steps == 0 and len(since_resume) < len(turn.entries)
+    return "wait for person" if stepping and not just_resumed else "ask model"
 
 
 def ready_calls(turn: Turn) -> Iterator[Call]:
@@ -35,13 +41,23 @@ def ready_calls(turn: Turn) -> Iterator[Call]:
 
 
 def undecided_calls(turn: Turn) -> list[Call]:
-    return [call for call in turn.open_calls if call.gate and call.id not in turn.decisions]
+    """The calls that the person can decide on now. One that needs approval is asked about when its turn has come."""
+    undecided = [call for call in turn.open_calls if call.id not in turn.decisions]
+    return [call for call in undecided if call.gate == "step" or (call.gate and call.id in turn.previews)]
 
 
 def closing(turn: Turn, halt: Halt, started: Collection[str] = ()) -> list[Entry]:
     """The entries that end a turn early and leave no call without a result."""
-    unfinished, unstarted = "Stopped before it finished; it may have had an effect.", "Stopped before it ran."
-    return [
-        *(Result(call.id, "stopped", unfinished if call.id in started else unstarted) for call in turn.open_calls),
-        halt,
-    ]
+    return [*(unrun(call.id, "unfinished" if call.id in started else "not started") for call in turn.open_calls), halt]
+
+
+def closed_if_interrupted(state: State, even_if_waiting: bool = False) -> State:
+    """A saved turn that was at work has lost its process. One that was waiting for the person can wait on."""
+    if not state.history.entries:
+        return state
+    turn = last_turn(state.history.entries)
+    action = next_action(turn, sys.maxsize, state.config.stepping)
+    if action == "done" or (action == "wait for person" and not even_if_waiting):
+        return state
+    entries = closing(turn, Halt("interrupted"), [call.id for call in ready_calls(turn)])
+    return replace(state, history=state.history.append(*entries))

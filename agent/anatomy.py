@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent import providers
-from agent.context import Prompt, Request, build_request, estimate, message_tokens, tool_tokens
+from agent.context import Prompt, Request, build_request, digest, estimate, message_tokens, tool_tokens
 from agent.transcript import Entry, Json, Reply, Turn
 
 SYSTEM, TOOLS, HISTORY, MESSAGE, THIS_TURN = PARTS = (
@@ -24,8 +24,13 @@ class Exchange:
 
     @property
     def body(self) -> Json:
-        """What was sent. Raises Refused for a provider that this Vitrina does not have."""
+        """What was sent, built again. Raises Refused for a provider that this Vitrina does not have."""
         return providers.find(self.request.setup.model).encode(self.request)
+
+    @property
+    def differs(self) -> bool:
+        """Whether `body` is known not to be what was sent, as when a later release words a request differently."""
+        return bool(self.reply.digest) and digest(self.body) != self.reply.digest
 
     def tokens(self) -> tuple[dict[str, int], dict[str, int]]:
         """Input tokens by part and by tool: estimates, scaled to add up to the provider's total."""

@@ -2,26 +2,29 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
 
 from agent.execute import resolve
 from agent.toolkit import Tool, ToolContext, ToolError
 from agent.transcript import Call, Entry
 
 
-def reason_to_ask(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> str:
-    """Why the call must wait for Allow or Deny, or "" if it need not."""
+def reason_to_ask(
+    call: Call, tools: Mapping[str, Tool], context: ToolContext
+) -> Literal["changes", "new address"] | None:
+    """Why the call must wait for Allow or Deny, or None if it need not."""
     if call.name not in tools or not tools[call.name].may_ask:
-        return ""
+        return None
     try:
         tool, arguments = resolve(call, tools, context)
     except ToolError:
-        return ""  # it will fail without running
+        return None  # it will fail without running
     if tool.confirm:
-        return "This call can change something."
+        return "changes"
     address = str(arguments.get(tool.address or "") or "")
     if address and not was_given(address, _sources(context.entries, tools)):
-        return "Neither you nor an earlier result gave this address, and an address can carry your chat elsewhere."
-    return ""
+        return "new address"
+    return None
 
 
 def was_given(address: str, texts: Iterator[str]) -> bool:

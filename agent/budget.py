@@ -7,9 +7,11 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 from agent import settings, store
-from agent.access import Access, Refused
+from agent.access import Access
 from agent.draft import Draft
+from agent.faults import Fault
 from agent.prices import cost
+from agent.problems import problem
 from agent.runner import in_thread
 from agent.transcript import Json, Usage
 
@@ -39,7 +41,7 @@ async def charge(access: Access, body: Json, draft: Draft, url: str) -> AsyncIte
     setup = draft.request.setup
     provider, _, model = setup.model.partition(":")
     if model not in await in_thread(priced_models, provider, url):
-        raise Refused("The host does not offer this model to visitors: pick another, or paste a key of your own.")
+        raise Fault(problem("not lent"))
     sent = len(json.dumps(body, ensure_ascii=False).encode()) + 1000  # a token is at least a byte; 1,000 for preambles
     most = _microdollars(setup.model, Usage(sent, setup.max_tokens, cache_write=sent), url)
     now, database = datetime.now(UTC), store.current()
@@ -47,13 +49,11 @@ async def charge(access: Access, body: Json, draft: Draft, url: str) -> AsyncIte
     rate = int(settings.number("VITRINA_VISITOR_RATE", 60))
     try:
         if not await in_thread(database.count, hour, 1, rate):
-            raise Refused(
-                f"You have used this hour's {rate} requests on the host's models: wait, or paste your own key."
-            )
+            raise Fault(problem("rate used", rate=rate))
         if most and not await in_thread(database.count, day, most, int((daily_dollars() or 0) * MICRODOLLARS)):
-            raise Refused("Today's budget for visitors is used up: paste a key of your own, or take a tour.")
+            raise Fault(problem("budget used"))
     except store.Unavailable:
-        raise Refused("The host's budget cannot be checked right now: paste a key of your own, or retry.") from None
+        raise Fault(problem("budget unknown")) from None
     spent = most  # of a request that is stopped or dropped, the provider may still bill the whole
     try:
         yield

@@ -1,14 +1,17 @@
 """What the model is sent. This is the only place that adapts history, and it depends on the transcript alone."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent.displays import Image
-from agent.transcript import Entry, Part, Reply, Result, Setup, ToolSpec, User, last_setup
+from agent.transcript import Entry, Json, Part, Reply, Result, Setup, ToolSpec, User, last_setup
 
-GO_ON = "Your last reply was cut off. Continue from where it stopped."
+GO_ON = "Your last reply was cut off. Continue from the very character where it stopped, and repeat nothing."
+STOPPED = "[The person stopped their previous request. Do not go on with it unless they ask you to.]"
+UNANSWERED = "[The message above was never answered. The person has now sent this one.]"
 IMAGE_TOKENS = 1600
 
 
@@ -53,7 +56,7 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
     """The request that follows these entries, without the oldest `left_out` turns."""
     setup = last_setup(entries)
     assert setup, "a turn records its setup before its first request"
-    results = {entry.call_id: entry for entry in entries if entry.kind == "result"}
+    results = {entry.call_id: _as_sent(entry) for entry in entries if entry.kind == "result"}
     # A signature covers all that came before it, so it goes back only while none of that has changed.
     changed = next(at for at in reversed(range(len(entries))) if entries[at].kind in ("user", "setup"))
     messages: list[Message] = []
@@ -64,9 +67,14 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
             continue
         if entry.kind == "user":
             prompt = _prompt(turn, entry, setup)
+            before = entries[at - 1]
+            stopped = before.kind == "halt" and before.reason == "stopped"
             if messages and isinstance(unanswered := messages[-1], Prompt):  # some models insist on taking turns
                 messages.pop()
-                prompt = Prompt(turn, f"{unanswered.text}\n\n{prompt.text}", unanswered.images + prompt.images)
+                text = f"{unanswered.text}\n\n{STOPPED if stopped else UNANSWERED}\n\n{prompt.text}"
+                prompt = Prompt(turn, text, unanswered.images + prompt.images)
+            elif messages and stopped:
+                prompt = replace(prompt, text=f"{STOPPED}\n\n{prompt.text}")
             messages.append(prompt)
         elif entry.kind == "reply" and (parts := _replayable(entry, at > changed and entry.left_out == left_out)):
             _ask_to_go_on(messages, turn)
@@ -101,6 +109,11 @@ def room(setup: Setup) -> int:
     return setup.window - setup.max_tokens
 
 
+def digest(body: Json) -> str:
+    """Tells later whether a request that is built again from the transcript is the one that was sent."""
+    return hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16]
+
+
 def estimate(text: str) -> int:
     """Tokens, roughly, and rather too many than too few."""
     return round((len(text) if text.isascii() else len(text.encode())) / 3.5)
@@ -132,6 +145,10 @@ def _prompt(turn: int, user: User, setup: Setup) -> Prompt:
     if images and not setup.images:
         notes.append("[This model cannot see images, so they were left out. Say so if it matters.]")
     return Prompt(turn, "\n\n".join(filter(None, [user.text, *notes])), images if setup.images else ())
+
+
+def _as_sent(result: Result) -> Result:
+    return result if result.arguments is None else replace(result, text=result.for_model)
 
 
 def _replayable(reply: Reply, signed: bool) -> tuple[Part, ...]:

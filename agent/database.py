@@ -1,29 +1,24 @@
-"""One connection to SQLite or PostgreSQL, used by one thread, so that no query ever holds up the loop."""
+"""One connection to SQLite or PostgreSQL, used by one thread. Nobody waits for it without a deadline."""
 
+import atexit
 import logging
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from time import monotonic
 from typing import Any, TypeVar
 
-from agent.serial import VERSION
-
 T = TypeVar("T")
 
-SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS format (version INTEGER PRIMARY KEY)",
-    """CREATE TABLE IF NOT EXISTS chats (id TEXT PRIMARY KEY, person TEXT NOT NULL, title TEXT NOT NULL,
-       folded_title TEXT NOT NULL, updated DOUBLE PRECISION NOT NULL, revision INTEGER NOT NULL)""",
-    "CREATE INDEX IF NOT EXISTS chats_by_person ON chats (person, updated)",
-    """CREATE TABLE IF NOT EXISTS entries (chat TEXT REFERENCES chats ON DELETE CASCADE, place INTEGER,
-       folded_text TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (chat, place))""",
-    "CREATE TABLE IF NOT EXISTS preferences (person TEXT PRIMARY KEY, body TEXT NOT NULL)",
-    """CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, total BIGINT NOT NULL,
-       made DOUBLE PRECISION NOT NULL)""",
-)
-RECONNECT_SECONDS = 3
+WAIT_SECONDS = 5  # for an answer that the person has asked for
+GLANCE_SECONDS = 0.25  # for one that a page can do without
+LOCK_SECONDS = 1  # for another process to finish writing to SQLite
+RETRY_SECONDS = 1
+STALLED_SECONDS = 2
+NOT_ANSWERING = "the database is not answering"
 
 
 class Unavailable(Exception):
@@ -31,84 +26,167 @@ class Unavailable(Exception):
 
 
 class Database:
-    """`place` is a PostgreSQL URL or the path of an SQLite file."""
+    """`place` is a PostgreSQL URL or the path of an SQLite file. `prepare` runs on each new connection."""
 
-    def __init__(self, place: str | Path) -> None:
-        self.place = place
+    def __init__(self, place: str | Path, prepare: Callable[["Database"], None]) -> None:
+        self.place, self._prepare = place, prepare
         self._connection: Any = None
-        self._failure: tuple[float, Unavailable] | None = None
-        self._worker = ThreadPoolExecutor(1, "vitrina-store")
+        self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
+        self._working_since: float | None = None
+        self._failure, self._failed_at = "", 0.0
+        self._owed: dict[Hashable, Callable[[], None]] = {}  # the writes that have not succeeded yet
+        self._retry: threading.Timer | None = None
+        threading.Thread(target=self._serve, name="vitrina-store", daemon=True).start()
+        atexit.register(self.flush)
+
+    @property
+    def remote(self) -> bool:
+        return isinstance(self.place, str)
+
+    @property
+    def trouble(self) -> str:
+        """Why writes are not getting through, or ""."""
+        return self._failure or (NOT_ANSWERING if self._stalled_for() > STALLED_SECONDS else "")
+
+    # From any thread.
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
         """Queue work for the connection's thread."""
-        return self._worker.submit(work)
+        self._jobs.put((work, future := Future[T]()))
+        return future
 
-    def rows(self, statement: str, *values: object) -> list[Any]:
-        return list(self.submit(lambda: self.transact(lambda: self.sql(statement, *values).fetchall())).result())
+    def patience(self, seconds: float) -> float:
+        """Time for which the connection has been stuck already counts, so a stall does not hold up every page."""
+        return max(0, seconds - self._stalled_for())
+
+    def wait(self, future: Future[T], seconds: float = WAIT_SECONDS) -> T:
+        try:
+            return future.result(self.patience(seconds))
+        except TimeoutError:
+            future.cancel()
+            raise Unavailable(self._failure or NOT_ANSWERING) from None
+
+    def query(self, work: Callable[[], T]) -> Future[T]:
+        return self.submit(lambda: self.transact(work, writes=False))
 
     def change(self, statement: str, *values: object) -> Future[int]:
-        """The number of rows changed, for whoever wants to wait for it."""
+        """Try a statement once. The future gives the number of rows changed."""
         return self.submit(lambda: self.transact(lambda: int(self.sql(statement, *values).rowcount)))
 
+    def owe(self, key: Hashable, write: Callable[[], None]) -> None:
+        """Run a write in the background, again and again until it does not raise Unavailable.
+
+        It takes the place of any unfinished write with the same key.
+        """
+
+        def note() -> None:
+            self._owed[key] = write
+            self._pay(key)
+
+        self.submit(note)
+
+    def flush(self) -> None:
+        """Give the writes so far a last chance."""
+        with suppress(Unavailable):
+            self.wait(self.submit(self._pay_all))
+
+    # From within submitted work.
+
     def sql(self, statement: str, *values: object) -> Any:
-        """Run a statement, from within a transaction."""
-        return self._connection.execute(statement.replace("?", "%s") if self._remote else statement, values)
+        return self._connection.execute(statement.replace("?", "%s") if self.remote else statement, values)
 
-    @property
-    def _remote(self) -> bool:
-        return isinstance(self.place, str)
-
-    def transact(self, work: Callable[[], T]) -> T:
-        """Run one transaction, from within submitted work. It raises Unavailable or nothing."""
-        if self._failure and monotonic() < self._failure[0]:  # so that each page does not wait for a dead server
-            raise Unavailable(*self._failure[1].args)
+    def transact(self, work: Callable[[], T], writes: bool = True) -> T:
+        """Run one transaction. It raises Unavailable or nothing."""
+        if self._failure and (writes or not self._connection) and monotonic() < self._failed_at + RETRY_SECONDS:
+            raise Unavailable(self._failure)  # so that a queue of jobs does not wait for a dead server once each
         try:
-            self._begin()
+            self._begin("BEGIN IMMEDIATE" if writes and not self.remote else "BEGIN")
             value = work()
             self.sql("COMMIT")
-            return value
         except Exception as error:
-            logging.warning("The store failed: %s", error if not self._remote else type(error).__name__)
-            with suppress(Exception):
-                self._connection.close()
-            self._connection = None
-            known = (
-                error
-                if isinstance(error, Unavailable)
-                else Unavailable(f"the database failed ({type(error).__name__})")
-            )
-            self._failure = monotonic() + RECONNECT_SECONDS, known
-            raise known from None
+            self._fail(error)
+            raise Unavailable(self._failure) from None
+        if writes or not self._owed:
+            self._failure = ""
+        return value
 
-    def _begin(self) -> None:
-        begin = "BEGIN" if self._remote else "BEGIN IMMEDIATE"
-        if self._connection:
-            with suppress(Exception):  # hosted databases close idle connections
-                self.sql(begin)
+    def _fail(self, error: Exception) -> None:
+        locked = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+        why = "the database is locked" if locked else f"the database failed ({type(error).__name__})"
+        why = str(error) if isinstance(error, Unavailable) else why
+        if why != self._failure:
+            logging.warning("The store failed: %s", type(error).__name__ if self.remote else error)
+        self._failure, self._failed_at = why, monotonic()
+        if not (locked and self._connection and not self._connection.in_transaction):  # reading can go on then
+            self._disconnect()
+
+    def _pay(self, key: Hashable) -> None:
+        write = self._owed[key]
+        try:
+            write()
+            del self._owed[key]
+        except Exception as error:
+            if not isinstance(error, Unavailable):
+                logging.exception("A write to the store failed")
+            if not self._retry:
+                self._retry = threading.Timer(RETRY_SECONDS, self.submit, [self._pay_all])
+                self._retry.daemon = True
+                self._retry.start()
+
+    def _pay_all(self) -> None:
+        self._retry, self._failed_at = None, 0
+        for key in list(self._owed):
+            self._pay(key)
+        if self._owed:  # the first to fail goes to the back, so that one bad write holds up no other
+            first = next(iter(self._owed))
+            self._owed[first] = self._owed.pop(first)
+
+    def _serve(self) -> None:
+        while True:
+            work, future = self._jobs.get()
+            if future.set_running_or_notify_cancel():
+                self._working_since = monotonic()
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+                self._working_since = None
+
+    def _stalled_for(self) -> float:
+        since = self._working_since
+        return 0 if since is None else monotonic() - since
+
+    def _begin(self, statement: str) -> None:
+        if self._connection and self.remote:
+            try:
+                self.sql(statement)
                 return
-        self._connect()
-        self.sql(begin)
-        if self._remote:
-            self.sql("SELECT pg_advisory_xact_lock(8501)")  # replicas that start together take turns
-        for statement in SCHEMA:
-            self.sql(statement)
-        self.sql("INSERT INTO format VALUES (?) ON CONFLICT DO NOTHING", VERSION)
-        if self.sql("SELECT max(version) FROM format").fetchone()[0] > VERSION:
-            raise Unavailable("the saved chats come from a newer Vitrina, so upgrade this one")
-        self.sql("COMMIT")
-        self.sql(begin)
+            except Exception:  # hosted databases close idle connections
+                self._disconnect()
+        if not self._connection:
+            try:
+                self._connect()
+                self._prepare(self)
+            except Exception:
+                self._disconnect()
+                raise
+        self.sql(statement)
 
     def _connect(self) -> None:
         if isinstance(self.place, str):
             import psycopg
 
-            self._connection = psycopg.connect(
-                self.place, autocommit=True, connect_timeout=3, tcp_user_timeout=10_000, prepare_threshold=None
-            )
+            deadlines: dict[str, Any] = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 10}
+            self._connection = psycopg.connect(self.place, autocommit=True, prepare_threshold=None, **deadlines)
         else:
             import sqlite3
 
             self.place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(self.place, isolation_level=None)
-            for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            self._connection = sqlite3.connect(self.place, timeout=LOCK_SECONDS, isolation_level=None)
+            for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
                 self.sql(f"PRAGMA {pragma}")
+
+    def _disconnect(self) -> None:
+        with suppress(Exception):
+            self._connection.close()
+        self._connection = None

@@ -1,5 +1,6 @@
 """A reply while it streams in. Providers write to it, and pages read it."""
 
+import io
 import json
 import re
 import secrets
@@ -9,9 +10,11 @@ from time import time
 from typing import Literal
 
 from agent.context import Request, part_tokens
+from agent.problems import Problem
 from agent.transcript import Call, Finish, Json, Part, Reply, Result, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+SHORT_CHARACTERS = 1000  # a longer part grows in a buffer, because copying it for each chunk takes quadratic time
 
 
 class Draft:
@@ -25,50 +28,65 @@ class Draft:
         on_change: Callable[[bool], None] = lambda urgent: None,
     ) -> None:
         self.request = request
-        self.parts: list[Part] = []
         self.results: dict[str, Result] = {}  # of calls that finished before the reply did
         self.finish: Finish = "broken"
         self.usage: Usage | None = None
         self.accepted = False  # the provider took the request, and so may bill it
-        self.lesson = ""
+        self.digest = self.lesson = ""
         self.status = ""  # what the person is waiting for, if it is not just the model
         self.at = time()
+        self._parts: list[Part] = []
+        self._buffers: dict[int, io.StringIO] = {}  # the whole text of each long part, by its place
+        self._braces: dict[int, _Braces] = {}
         self._used_ids = set(used_ids)
         self._on_call, self._on_change = on_call, on_change
         self._sealed = False
 
+    @property
+    def parts(self) -> list[Part]:
+        """The parts so far. Any thread may ask."""
+        buffers, parts = self._buffers.copy(), self._parts.copy()
+        return [_with_text(part, buffers[at].getvalue()) if at in buffers else part for at, part in enumerate(parts)]
+
     def write(self, kind: Literal["text", "thought"], delta: str) -> None:
         if not delta:
             return
-        last = self.parts[-1] if self.parts and not self._sealed else None
-        part = Text if kind == "text" else Thought
-        if isinstance(last, part):
-            self.parts[-1] = part(last.text + encodable(delta), last.opaque)
+        if self._parts and not self._sealed and self._parts[-1].kind == kind:
+            self._grow(len(self._parts) - 1, delta)
             self._on_change(False)
         else:
-            self._add(part(encodable(delta)))
+            self._add(Text(encodable(delta)) if kind == "text" else Thought(encodable(delta)))
 
     def seal(self, kind: Literal["text", "thought"], opaque: Json | None) -> None:
         """End the current text or thought, which may be empty, and attach what the model wants back with it."""
-        if self._sealed or not self.parts or self.parts[-1].kind != kind:
-            self.parts.append(Text("") if kind == "text" else Thought(""))
-        self.attach(len(self.parts) - 1, opaque)
+        if self._sealed or not self._parts or self._parts[-1].kind != kind:
+            self._parts.append(Text("") if kind == "text" else Thought(""))
+        self.attach(len(self._parts) - 1, opaque)
         self._sealed = True
 
     def attach(self, place: int, opaque: Json | None) -> None:
         clean = json.loads(encodable(json.dumps(opaque, ensure_ascii=False))) if opaque else None
-        self.parts[place] = replace(self.parts[place], opaque=clean)
+        self._parts[place] = replace(self._parts[place], opaque=clean)
+
+    def attach_to_thought(self, opaque: Json) -> None:
+        """Attach to the first thought, or to an empty one in front. That moves the other parts, so do it last."""
+        self._parts, self._buffers = self.parts, {}
+        if not any(part.kind == "thought" for part in self._parts):
+            self._parts.insert(0, Thought(""))
+        self.attach([part.kind for part in self._parts].index("thought"), opaque)
 
     def begin_call(self, id: str | None, name: str) -> int:
         """Return the call's place. An id that is missing, repeated or unfit for some provider is replaced."""
         if not id or id in self._used_ids or not PORTABLE_ID.fullmatch(id):
             id = f"call_{secrets.token_hex(6)}"
         self._used_ids.add(id)
+        self._braces[len(self._parts)] = _Braces()
         self._add(Call(id, encodable(name)))
-        return len(self.parts) - 1
+        return len(self._parts) - 1
 
     def call(self, place: int) -> Call:
-        part = self.parts[place]
+        """The call at this place. Of long arguments that are still streaming, it holds only the start."""
+        part = self._parts[place]
         assert part.kind == "call"
         return part
 
@@ -76,17 +94,18 @@ class Draft:
         call = self.call(place)
         if call.whole or not delta:
             return
-        before = "" if call.arguments == "{}" and delta.startswith("{") else call.arguments  # a placeholder
-        call = self.parts[place] = replace(call, arguments=before + encodable(delta))
+        if call.arguments == "{}" and delta.startswith("{"):  # that was a placeholder
+            self._parts[place], self._braces[place] = replace(call, arguments=""), _Braces()
+        self._grow(place, delta)
         # The APIs' own "done" events also fire for arguments that were cut short. JSON that parses was not.
-        if delta.rstrip().endswith("}") and parsed_arguments(call):
+        if self._braces[place].closed_by(delta) and parsed_arguments(self._whole_call(place)):
             self._complete(place)
         self._on_change(False)
 
     def end(self, finish: Finish) -> None:
         self.finish = finish
         if finish == "complete":
-            for place, part in enumerate(self.parts):
+            for place, part in enumerate(self._parts):
                 if part.kind == "call" and not part.whole:
                     self._complete(place)
 
@@ -94,25 +113,75 @@ class Draft:
         self.status = status
         self._on_change(True)
 
-    def reply(self) -> Reply:
-        parts = tuple(self.parts)
+    def reply(self, problem: Problem | None = None) -> Reply:
+        parts, request = tuple(self.parts), self.request
         usage = self.usage or Usage()
         if parts and not usage.output:
             usage = replace(
-                usage, input=usage.input or self.request.tokens, output=sum(map(part_tokens, parts)), estimated=True
+                usage, input=usage.input or request.tokens, output=sum(map(part_tokens, parts)), estimated=True
             )
-        request = self.request
         return Reply(
-            request.setup.model, parts, self.finish, usage, request.left_out, self.lesson, self.at, time() - self.at
+            model=request.setup.model,
+            parts=parts,
+            finish=self.finish,
+            usage=usage,
+            left_out=request.left_out,
+            lesson=self.lesson,
+            at=self.at,
+            seconds=time() - self.at,
+            problem=problem,
+            digest=self.digest,
         )
 
     def _add(self, part: Part) -> None:
-        self.parts.append(part)
+        self._parts.append(part)
         self._sealed = False
         self._on_change(True)
 
+    def _grow(self, place: int, delta: str) -> None:
+        if place in self._buffers:
+            self._buffers[place].write(encodable(delta))
+            return
+        part = self._parts[place]
+        text = (part.arguments if part.kind == "call" else part.text) + encodable(delta)
+        self._parts[place] = _with_text(part, text)
+        if len(text) > SHORT_CHARACTERS:
+            buffer = io.StringIO(newline="")
+            buffer.write(text)
+            self._buffers[place] = buffer
+
+    def _whole_call(self, place: int) -> Call:
+        call = self.call(place)
+        return replace(call, arguments=self._buffers[place].getvalue()) if place in self._buffers else call
+
     def _complete(self, place: int) -> None:
-        self.parts[place] = self._on_call(replace(self.call(place), whole=True))
+        self._parts[place] = self._on_call(replace(self._whole_call(place), whole=True))
+        self._buffers.pop(place, None)
+
+
+class _Braces:
+    """Follows JSON as it streams, so that it is parsed only once: when its outermost object closes."""
+
+    def __init__(self) -> None:
+        self._depth, self._in_string, self._closed = 0, False, False
+        self._carried = ""  # a backslash whose character is still to come
+
+    def closed_by(self, delta: str) -> bool:
+        if self._closed:
+            return False
+        marks = re.findall(r'\\.?|["{}]', self._carried + delta, re.DOTALL)
+        self._carried = "\\" if marks[-1:] == ["\\"] else ""
+        for mark in marks:
+            if mark == '"':
+                self._in_string = not self._in_string
+            elif mark in ("{", "}") and not self._in_string:
+                self._depth += 1 if mark == "{" else -1
+                self._closed |= self._depth == 0
+        return self._closed
+
+
+def _with_text(part: Part, text: str) -> Part:
+    return replace(part, arguments=text) if part.kind == "call" else replace(part, text=text)
 
 
 def parsed_arguments(call: Call) -> Json | None:

@@ -4,10 +4,10 @@ import asyncio
 import inspect
 import json
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from time import time
+from time import monotonic, time
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,7 +17,13 @@ from agent.access import Refused
 from agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
 from agent.runner import in_thread
 from agent.toolkit import Output, Tool, ToolContext, ToolError
-from agent.transcript import Call, Json, Result, Status, encodable
+from agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
+
+MOST_YIELDS = 100_000
+
+
+class _TimedOut(ToolError):
+    pass
 
 
 async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Result:
@@ -25,29 +31,34 @@ async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
     started = time()
     status: Status = "failed"
     displays: tuple[Display, ...] = ()
+    effects: tuple[Effect, ...] = ()
     try:
         tool, arguments = resolve(call, tools, context)
         output = _as_output(await _invoke(tool.function, arguments, tool))
-        text, displays, status = output.text, _plain(output.displays), "done"
+        text, displays, effects, status = output.text, _plain(output.displays), output.effects, "done"
     except (ToolError, Refused) as error:
         text = f"Error: {error}"
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        _raise_if_stopped(error)
         frame = traceback.extract_tb(error.__traceback__)[-1]
         text = (
             f"Error: {call.name} raised {type(error).__name__}: {error} ({Path(frame.filename).name}, "
             f"line {frame.lineno}). Check the arguments and try again, or tell the person that it failed."
         )
     text = encodable(text) if text.strip() else "(no output)"
-    return Result(call.id, status, text, displays, at=started, seconds=time() - started)
+    return Result(call.id, status, text, displays, effects=effects, at=started, seconds=time() - started)
 
 
-async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> tuple[Display, ...]:
-    """What allowing the call would do, if its tool can say."""
+async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Preview | Result:
+    """What allowing the call would do, if its tool can say; or its failure, if it cannot succeed."""
     try:
         tool, arguments = resolve(call, tools, context)
-        return _plain(await _invoke(tool.preview, arguments, tool)) if tool.preview else ()
-    except Exception as error:
-        return (Code(encodable(f"No preview: {error}")),)
+        return Preview(call.id, _plain(await _invoke(tool.preview, arguments, tool)) if tool.preview else ())
+    except BaseException as error:
+        _raise_if_stopped(error)
+        if isinstance(error, ToolError) and not isinstance(error, _TimedOut):
+            return Result(call.id, "failed", encodable(f"Error: {error}"))
+        return Preview(call.id, (Code(encodable(f"No preview: {error}")),))
 
 
 def resolve(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> tuple[Tool, Json]:
@@ -81,19 +92,59 @@ async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> 
     try:
         async with deadline:
             if inspect.iscoroutinefunction(function):
-                return await function(**arguments)
-            value = await in_thread(function, **arguments)
-            return await value if inspect.isawaitable(value) else value
+                value = await function(**arguments)
+            else:
+                value = await in_thread(function, **arguments)
+                value = await value if inspect.isawaitable(value) else value
+            if isinstance(value, AsyncIterator):
+                return await _drain_async(value)
+            return await in_thread(_drain, value, tool.timeout) if isinstance(value, Iterator) else value
     except TimeoutError:
         if not deadline.expired():
             raise
     advice = "It may still take effect: check before repeating it" if tool.confirm else "Ask for less, or try once more"
-    raise ToolError(f"{tool.name} timed out after {tool.timeout:g} seconds. {advice}.")
+    raise _TimedOut(f"{tool.name} timed out after {tool.timeout:g} seconds. {advice}.")
+
+
+def _drain(values: Iterator[object], seconds: float) -> list[object]:
+    """A generator does its work while it is read. This runs on a thread, which must end by itself."""
+    found: list[object] = []
+    deadline = monotonic() + seconds
+    try:
+        for value in values:
+            _collect(value, found)
+            if monotonic() > deadline:
+                raise TimeoutError
+    finally:
+        if inspect.isgenerator(values):
+            values.close()  # its clean-up may block too
+    return found
+
+
+async def _drain_async(values: AsyncIterator[object]) -> list[object]:
+    found: list[object] = []
+    async for value in values:
+        _collect(value, found)
+        await asyncio.sleep(0)  # it may never await anything itself
+    return found
+
+
+def _collect(value: object, found: list[object]) -> None:
+    if len(found) == MOST_YIELDS:
+        raise ToolError(f"The tool yielded more than {MOST_YIELDS:,} values. Ask it for less.")
+    found.append(value)
+
+
+def _raise_if_stopped(error: BaseException) -> None:
+    """Stopping a turn cancels its calls. A CancelledError that a tool raises by itself is just a failure."""
+    task = asyncio.current_task()
+    if isinstance(error, GeneratorExit) or (isinstance(error, asyncio.CancelledError) and task and task.cancelling()):
+        raise error
 
 
 def _as_output(value: object) -> Output:
     if isinstance(value, Output):
-        return Output(_as_output(value.text).text, *value.displays)
+        return Output(_as_output(value.text).text, *value.displays, effects=value.effects)
     if isinstance(value, str):
         return Output(value)
     if isinstance(value, Image):

@@ -2,38 +2,47 @@
 
 import asyncio
 import re
-import secrets
 import shutil
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from time import monotonic, time
 from weakref import WeakValueDictionary
 
-from agent import limits, settings, store
+from agent import limits, settings, store, written
 from agent.access import Access, Refused
 from agent.actions import closing
 from agent.chat import Chat
+from agent.database import GLANCE_SECONDS
+from agent.history import History
 from agent.paging import cap
-from agent.runner import in_thread, submit
-from agent.transcript import Entry, Halt, Result, last_setup, last_turn
+from agent.runner import in_thread, on_loop, submit
+from agent.state import State, tidy_title
+from agent.transcript import Halt, Result, last_setup, last_turn, new_id
 
 IDLE_SECONDS = 15 * 60
 
 _live: WeakValueDictionary[str, Chat] = WeakValueDictionary()  # one object a chat, however many tabs show it
 _recent: dict[Chat, float] = {}  # keeps a chat in memory across a reload
-_lock = threading.RLock()
+_lock = threading.Lock()
 
 
-def new(access: Access, entries: Sequence[Entry] = (), title: str = "") -> Chat:
-    """A chat is saved from its first entry on."""
-    id = secrets.token_hex(8)
-    chat = _hold(Chat(_folder(id), access, entries, store.Record(store.current(), id, access.user, title)))
-    if entries:
+def new(access: Access, state: State | None = None) -> Chat:
+    """A chat is saved from its first message on."""
+    id = new_id()
+    chat = Chat(_folder(id), access, state, record := store.Record(store.current(), id, access.user))
+    if chat.state.begun:
         check_room(access)
-        chat.append()
+        record.write(chat.state)
+    return _hold(chat)
+
+
+def imported(access: Access, state: State) -> Chat:
+    """An export has no files, but its transcript says what `write_file` wrote."""
+    chat = new(access, state)
+    written.restore(chat.context, before=())
     return chat
 
 
@@ -41,67 +50,112 @@ def find(access: Access, id: str) -> Chat | None:
     """Raises Unavailable if the chat is not in memory and the store cannot be read."""
     if not re.fullmatch("[0-9a-f]{16}", id):
         return None
-    with _lock:
-        chat = _live.get(id)
-        if chat and chat.access.user != access.user:
-            return None
-        if chat and not _outdated(chat):
-            return _hold(chat)
-        record = store.current().load(id, access.user)
-        return _hold(Chat(_folder(id), access, record.saved, record)) if record else None
+    if chat := _live.get(id):
+        refresh(chat)
+    elif record := store.current().load(id, access.user):
+        chat = Chat(_folder(id), access, record.saved, record)
+    return _hold(chat) if chat and chat.access.user == access.user and not chat.deleted.is_set() else None
 
 
+def refresh(chat: Chat) -> None:
+    """Catch up with what another process has done to the chat, if the store answers quickly."""
+    if (old := chat.record) and old.revision and not (chat.busy or chat.deleted.is_set()):
+        with suppress(store.Unavailable):
+            if old.outdated(GLANCE_SECONDS):
+                if current := old.store.load(chat.id, chat.access.user):
+                    chat.catch_up(old, current)
+                else:
+                    _forget(chat.id)
+
+
+def unsaved(access: Access) -> list[store.Listing]:
+    """The person's chats that the store does not have yet, newest first."""
+    chats = [chat for chat in list(_recent) if chat.access.user == access.user and chat.state.begun]
+    return [store.Listing(c.id, c.state.title) for c in reversed(chats) if c.record and not c.record.revision]
+
+
+@on_loop
 def hand_over(chat: Chat, access: Access) -> None:
     chat.access = access
     if chat.record:
-        chat.record.hand_over(access.user)
+        chat.record.person = access.user
+        if chat.state.begun:
+            chat.record.write(replace(chat.state))
 
 
 def touch(chat: Chat) -> None:
-    _recent[chat] = monotonic()
+    if not chat.deleted.is_set():
+        _recent[chat] = monotonic()
 
 
 def check_room(access: Access) -> None:
     """Raise Refused if a visitor may not begin another chat."""
+    if access.owner:
+        return
+    count, database = len(unsaved(access)), store.current()
     with suppress(store.Unavailable):
-        if not access.owner and len(store.current().chats(access.user)) >= limits.VISITOR_CHATS:
-            raise Refused(f"You have {limits.VISITOR_CHATS} chats, which is the limit here. Delete one first.")
+        count = max(count, len(database.wait(database.chats(access.user), 1)))
+    if count >= limits.VISITOR_CHATS:
+        raise Refused(f"You have {limits.VISITOR_CHATS} chats, which is the limit here. Delete one first.")
 
 
-def copy(chat: Chat, entries: Sequence[Entry], title: str = "") -> Chat:
-    """A new chat with these entries, and its own copy of the chat's files as they are now."""
-    twin = new(chat.access, entries, title)
-    if chat.folder.is_dir():
-        shutil.copytree(chat.folder, twin.folder, symlinks=True)
+def copy(chat: Chat, state: State) -> Chat:
+    """A new chat in this state, with its own copy of the chat's files."""
+    twin = new(chat.access, state)
+    copy_files(chat, twin)
     return twin
+
+
+def copy_files(chat: Chat, twin: Chat) -> None:
+    """What `write_file` wrote is taken back to where the twin's transcript ends."""
+    entries = chat.entries
+    if chat.folder.is_dir():
+        inbox = chat.folder / "state"
+        shutil.copytree(
+            chat.folder,
+            twin.folder,
+            symlinks=True,
+            ignore=lambda folder, names: ["inbox"] if Path(folder) == inbox else [],
+            dirs_exist_ok=True,
+        )
+    written.restore(twin.context, before=entries)
 
 
 def branch(chat: Chat, result: Result) -> Chat:
     """A copy that ends with the step of one finished call, had it returned this instead. Resume it to go on."""
-    entries = chat.entries
-    place = next(at for at, entry in enumerate(entries) if entry.kind == "result" and entry.call_id == result.call_id)
-    end = next(
-        (at for at in range(place, len(entries)) if entries[at].kind not in ("result", "decision")), len(entries)
-    )
-    changed = (*entries[:place], cap(result, last_setup(entries[:place])), *entries[place + 1 : end])
-    pause = Halt("branched", "You changed a result here. The original chat is unchanged.")
-    title = chat.record.title if chat.record else store.title_of(entries)
-    return copy(chat, [*changed, *closing(last_turn(changed), pause)], store.tidy_title(f"What if: {title}"))
-
-
-def rename(access: Access, id: str, title: str) -> None:
-    title = store.tidy_title(title)
-    store.current().rename(id, access.user, title)
-    if (chat := _live.get(id)) and chat.record and chat.access.user == access.user:
-        chat.record.title = title
+    state = chat.state
+    entries = state.history.entries
+    found = [(at, e) for at, e in enumerate(entries) if e.kind == "result" and e.call_id == result.call_id]
+    if not found:
+        raise Refused("That call is not in the version that shows now.")
+    place, real = found[0]
+    same_step = ("result", "decision", "preview")
+    end = next((at for at in range(place, len(entries)) if entries[at].kind not in same_step), len(entries))
+    setup = last_setup(entries[:place])
+    assert setup, "a call follows a request"
+    result = replace(result, arguments=real.arguments, effects=real.effects if result.status == "done" else ())
+    changed = (*entries[:place], cap(result, setup), *entries[place + 1 : end])
+    turn = last_turn(changed)
+    config = state.config
+    if not turn.tour:  # go on with the model, prompt and tools of that step
+        as_it_was = setup.config.with_only(tool.name for tool in setup.tools)
+        config = replace(as_it_was, model=setup.model, max_steps=config.max_steps, stepping=config.stepping)
+    history = History.of([*changed, *closing(turn, Halt("branched"))])
+    return copy(chat, State(history, config, name=state.name and tidy_title(f"What if: {state.name}")))
 
 
 def delete(access: Access, id: str) -> None:
-    if (chat := _live.get(id)) and chat.access.user == access.user:
-        chat.unqueue()
+    """Raises Unavailable if the store did not do it in time."""
+    chat = _live.get(id)
+    ours = chat is not None and chat.access.user == access.user
+    if chat and ours:
         chat.stop()
-    if store.current().delete(id, access.user):
-        _forget(id)
+
+    def forget(was_saved: bool) -> None:
+        if was_saved or ours:
+            _forget(id)
+
+    store.current().delete(id, access.user, forget)
 
 
 def visitor_days() -> float:
@@ -109,10 +163,11 @@ def visitor_days() -> float:
 
 
 def sweep() -> None:
-    """Let go of idle chats, and delete visitors' expired ones."""
+    """Let go of idle chats that are saved, and delete visitors' expired ones."""
     for chat, touched in list(_recent.items()):
-        keep = chat.busy or (chat.access.owner and (chat.waiting or (chat.record and chat.record.problem)))
-        if monotonic() - touched > IDLE_SECONDS and not keep:
+        if chat.record and chat.record.overtaken:
+            refresh(chat)
+        if monotonic() - touched > IDLE_SECONDS and not (chat.busy or (chat.record and chat.record.behind)):
             _recent.pop(chat, None)
     with suppress(store.Unavailable):
         for id in store.current().expire(time() - visitor_days() * 86400):
@@ -129,23 +184,19 @@ def keep_sweeping() -> None:
     submit(forever())
 
 
-def _outdated(chat: Chat) -> bool:
-    """Whether another process has gone on with the chat."""
-    if chat.busy or not chat.record or not chat.record.revision:
-        return False
-    with suppress(store.Unavailable):
-        return store.current().revision(chat.id, chat.access.user) != chat.record.revision
-    return False
-
-
 def _hold(chat: Chat) -> Chat:
-    _live[chat.id] = chat
+    """Two tabs may have loaded the same chat at once, and both get the first."""
+    with _lock:
+        chat = _live.setdefault(chat.id, chat)
     touch(chat)
     return chat
 
 
 def _forget(id: str) -> None:
     if chat := _live.pop(id, None):
+        if chat.record:
+            chat.record.deleted = True
+        chat.close()
         _recent.pop(chat, None)
     shutil.rmtree(_folder(id), ignore_errors=True)
 

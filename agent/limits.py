@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
 from agent.access import Access, Refused
+from agent.runner import PerProcess
 
 MB = 1_000_000
 MESSAGE_CHARACTERS = 200_000
@@ -18,6 +19,7 @@ QUEUED_MESSAGES = 5
 CALLS_AT_ONCE = 16
 VISITOR_RUNS = 4
 ALL_VISITORS_RUNS = 100
+STEPS = 200
 VISITOR_STEPS = 25
 VISITOR_CHATS = 50
 VISITOR_CHAT_BYTES = 5 * MB
@@ -26,7 +28,7 @@ CHILD_BYTES = 1000 * MB
 VISITOR_CHILD_BYTES = 180 * MB  # about 50 MB of it is code, which all children share
 CHILD_WAIT_SECONDS = 15
 
-_children = asyncio.Semaphore(CHILD_PROCESSES)
+_children = PerProcess(lambda: asyncio.Semaphore(CHILD_PROCESSES))
 _visitors_children: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
@@ -46,6 +48,14 @@ def admit(access: Access, characters: int, queued: int, chat_bytes: int, running
         raise Refused("The server is full right now. Try again in a minute.")
 
 
+def workspace_bytes(access: Access) -> int:
+    return WORKSPACE_BYTES if access.owner else VISITOR_WORKSPACE_BYTES
+
+
+def most_steps(access: Access) -> int:
+    return STEPS if access.owner else VISITOR_STEPS
+
+
 def child_memory(access: Access) -> int:
     return CHILD_BYTES if access.owner else VISITOR_CHILD_BYTES
 
@@ -58,7 +68,7 @@ async def child_slot(access: Access) -> AsyncIterator[None]:
             async with asyncio.timeout(CHILD_WAIT_SECONDS):
                 if not access.owner:
                     await held.enter_async_context(_visitors_children.setdefault(access.user, asyncio.Lock()))
-                await held.enter_async_context(_children)
+                await held.enter_async_context(_children.get())
         except TimeoutError:
             raise Refused("The server is busy running other code and queries. Try again in a moment.") from None
         yield

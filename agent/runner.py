@@ -1,23 +1,53 @@
 """One asyncio loop, on a daemon thread, runs every chat. Pages only watch it, so a rerun cannot hurt a turn."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextvars import copy_context
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_loop = asyncio.new_event_loop()
-_thread = threading.Thread(target=_loop.run_forever, name="vitrina-loop", daemon=True)
-_thread.start()
+
+class PerProcess(Generic[T]):
+    """A value that is made on first use, and again in a forked child, where the parent's threads are gone."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._values: dict[int, T] = {}
+
+    def get(self) -> T:
+        if (process := os.getpid()) not in self._values:
+            with _making.setdefault(process, threading.RLock()):
+                if process not in self._values:
+                    self._values[process] = self._make()
+        return self._values[process]
+
+
+def _start_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="vitrina-loop", daemon=True).start()
+    return loop
+
+
+_making: dict[int, "threading.RLock"] = {}
+_loop = PerProcess(_start_loop)
+
+
+def is_on_loop() -> bool:
+    try:
+        return asyncio.get_running_loop() is _loop.get()
+    except RuntimeError:
+        return False
 
 
 def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
     """Start a coroutine on the loop, from any thread."""
-    return asyncio.run_coroutine_threadsafe(work, _loop)
+    return asyncio.run_coroutine_threadsafe(work, _loop.get())
 
 
 def on_loop(function: Callable[P, T]) -> Callable[P, T]:
@@ -28,7 +58,7 @@ def on_loop(function: Callable[P, T]) -> Callable[P, T]:
         async def run() -> T:
             return function(*args, **kwargs)
 
-        return function(*args, **kwargs) if threading.current_thread() is _thread else submit(run()).result()
+        return function(*args, **kwargs) if is_on_loop() else submit(run()).result()
 
     return wrapper
 
@@ -46,5 +76,5 @@ async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwar
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
     return await asyncio.wrap_future(future)

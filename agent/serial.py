@@ -1,88 +1,78 @@
-"""Entries as JSON: the format of the store and of exported chats."""
+"""A chat's state as JSON, for the store and for exports."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from agent import limits
-from agent.access import Refused
-from agent.draft import PORTABLE_ID
+from agent.config import Config
+from agent.history import History
+from agent.state import Queued, State, Upload
 from agent.transcript import Entry, encodable
 
-VERSION = 1
-IMPORT_BYTES = 20 * limits.MB
+VERSION = 2
 
 
-@cache
-def _adapter() -> TypeAdapter[list[Entry]]:
-    return TypeAdapter(list[Entry], config={"allow_inf_nan": False})
+@dataclass(frozen=True)
+class Header:
+    """A chat's state without its entries. `last` is the id of the message whose turn ends the transcript."""
+
+    name: str = ""
+    config: Config = field(default_factory=Config)
+    last: str = ""
+    queue: tuple[Queued, ...] = ()
+    uploads: tuple[Upload, ...] = ()
+
+    @staticmethod
+    def of(state: State) -> "Header":
+        return Header(state.name, state.config, state.history.last, state.queue, state.uploads)
+
+    def with_turns(self, turns: dict[str, tuple[Entry, ...]]) -> State:
+        return State(History(turns, self.last), self.config, self.queue, self.uploads, self.name)
 
 
 def dump_entry(entry: Entry) -> str:
+    return _dump(_entries(), entry)
+
+
+def dump_state(state: State) -> str:
+    return _dump(_headers(), Header.of(state))
+
+
+def load_state(header: str, rows: Sequence[tuple[str, str]]) -> State:
+    """Each row is the id of a turn and an entry's JSON. Raises ValueError if anything is damaged."""
+    turns: dict[str, list[Entry]] = {}
+    entries = _entries().validate_json(f"[{','.join(body for _, body in rows)}]")
+    for (turn, _), entry in zip(rows, entries, strict=True):
+        turns.setdefault(turn, []).append(entry)
+    (loaded,) = _headers().validate_json(f"[{header}]")
+    return loaded.with_turns({id: tuple(group) for id, group in turns.items()})
+
+
+def parse_entries(entries: object) -> list[Entry]:
+    """From what `json.loads` gave. Raises ValidationError."""
+    return _entries().validate_json(json.dumps(entries))
+
+
+def parse_header(document: object) -> Header:
+    return _headers().validate_json(json.dumps([document]))[0]
+
+
+def _dump(adapter: TypeAdapter[list[Any]], value: Any) -> str:
     try:
-        return _adapter().dump_json([entry], warnings=False)[1:-1].decode()
+        return adapter.dump_json([value], warnings=False)[1:-1].decode()
     except ValueError:  # a lone surrogate, as in an MCP server's schema
-        return encodable(json.dumps(asdict(entry), ensure_ascii=False))
+        return encodable(json.dumps(asdict(value), ensure_ascii=False))
 
 
-def load_entries(texts: Sequence[str]) -> list[Entry]:
-    return _adapter().validate_json(f"[{','.join(texts)}]")
+@cache
+def _entries() -> TypeAdapter[list[Entry]]:
+    return TypeAdapter(list[Entry], config={"allow_inf_nan": False})
 
 
-def export_chat(entries: Sequence[Entry]) -> str:
-    body = ",\n".join(map(dump_entry, entries))
-    return f'{{"format": "vitrina-chat", "version": {VERSION}, "entries": [\n{body}\n]}}\n'
-
-
-def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> list[Entry]:
-    """The entries of an exported chat. Raises Refused, naming the cause, for anything else."""
-    if len(data) > most_bytes:
-        raise Refused(f"A chat to import can be {most_bytes // limits.MB} MB at most.")
-    try:
-        document: Any = json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise Refused(f"This file is not valid JSON ({error}). Import a chat that was exported as JSON.") from None
-    if not isinstance(document, dict) or document.get("format") != "vitrina-chat":
-        raise Refused("This file is not a chat exported from Vitrina.")
-    if document.get("version") != VERSION:
-        raise Refused(
-            f"This chat has format version {document.get('version')!r}; this Vitrina reads {VERSION}. Upgrade it."
-        )
-    try:
-        entries = _adapter().validate_json(json.dumps(document.get("entries")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Refused(f"This chat is damaged at entries.{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-    _check_order(entries)
-    return entries
-
-
-def _check_order(entries: Sequence[Entry]) -> None:
-    """Accept only what the loop could have written, so that every page can draw it and every provider take it."""
-    if not entries:
-        raise Refused("This chat is empty.")
-    seen: set[str] = set()
-    unanswered: set[str] = set()
-    turns, set_up = 0, False
-    for place, entry in enumerate(entries):
-        turns += entry.kind == "user"
-        set_up |= entry.kind == "setup"
-        if entry.kind == "decision" or entry.kind == "result":
-            fits = entry.call_id in unanswered
-            unanswered -= {entry.call_id} if entry.kind == "result" else set()
-        else:
-            fits = turns > 0 and not unanswered
-        if entry.kind == "user":
-            fits &= bool(entry.text.strip() or entry.attachments)
-        if entry.kind == "reply":
-            ids = [call.id for call in entry.calls]
-            fits &= set_up and 0 <= entry.left_out < turns and len(set(ids) - seen) == len(ids)
-            fits &= all(map(PORTABLE_ID.fullmatch, ids))
-            unanswered = set(ids)
-            seen |= unanswered
-        if not fits:
-            raise Refused(f"This chat is damaged: entry {place}, a {entry.kind}, is out of order or invalid.")
+@cache
+def _headers() -> TypeAdapter[list[Header]]:
+    return TypeAdapter(list[Header], config={"allow_inf_nan": False})

@@ -1,8 +1,9 @@
 """The `@tool` decorator: a typed function with a docstring becomes something that a model can call."""
 
 import inspect
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypedDict, Unpack, get_type_hints, overload
 
@@ -10,9 +11,9 @@ import docstring_parser
 from pydantic import ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from agent.access import OWNER, Access
+from agent.access import OWNER, Access, Refused
 from agent.displays import Display
-from agent.transcript import Entry, Json, ToolSpec
+from agent.transcript import Effect, Entry, Json, ToolSpec
 
 
 class ToolError(Exception):
@@ -22,8 +23,8 @@ class ToolError(Exception):
 class Output:
     """What a tool returns when the person should see more than the model's text."""
 
-    def __init__(self, text: str, *displays: Display) -> None:
-        self.text, self.displays = text, displays
+    def __init__(self, text: str, *displays: Display, effects: Sequence[Effect] = ()) -> None:
+        self.text, self.displays, self.effects = text, displays, tuple(effects)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class ToolContext:
     folder: Path
     access: Access = OWNER
     entries: Sequence[Entry] = ()
+    deleted: threading.Event = field(default_factory=threading.Event, compare=False)
 
     @property
     def workspace(self) -> Path:
@@ -45,6 +47,8 @@ class ToolContext:
         return self._subfolder("state")
 
     def _subfolder(self, name: str) -> Path:
+        if self.deleted.is_set():  # a tool's thread can outlive its chat, and must not bring the folder back
+            raise Refused("That chat has been deleted.")
         (self.folder / name).mkdir(parents=True, exist_ok=True)
         return self.folder / name
 

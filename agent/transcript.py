@@ -1,19 +1,42 @@
-"""The transcript: a chat's only state, as a list of frozen entries that go to JSON and back."""
+"""The transcript: what has happened in a chat, as a list of frozen entries that go to JSON and back."""
 
+import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import time
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from agent import continuation
+from agent.config import Config, Effort
 from agent.displays import Display, Image
+from agent.problems import Problem
 
 Json = dict[str, Any]
-Effort = Literal["low", "medium", "high"]
 Status = Literal["done", "failed", "denied", "stopped"]
 Finish = Literal["complete", "length", "refused", "broken"]
+Unrun = Literal["denied", "switched off", "not started", "unfinished"]
+
+UNRUN_FOR_MODEL: dict[Unrun, str] = {
+    "denied": "The person denied this call, so it did not run. Do not try it again.",
+    "switched off": "The person has switched this tool off, so the call did not run. Do not try it again.",
+    "not started": "Stopped before it ran.",
+    "unfinished": "Stopped before it finished; it may have had an effect.",
+}
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A change that a tool made to the chat's own world, such as its sample shop, which is worked out from these."""
+
+    code: str
+    values: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -25,13 +48,20 @@ class Attachment:
     displays: tuple[Display, ...] = ()
     image: Image | None = None
     failed: bool = False
+    tools: tuple[str, ...] = ()  # those that can read it
 
 
 @dataclass(frozen=True)
 class User:
+    """A message from the person, which begins a turn."""
+
     text: str
     attachments: tuple[Attachment, ...] = ()
     at: float = field(default_factory=time)
+    id: str = field(default_factory=new_id)
+    after: str = ""  # the id of the message before it
+    tour: str = ""  # the tour that answers it, in place of the model
+    effects: tuple[Effect, ...] = ()  # those that a chat of format 1 had and none of its calls explains
     kind: Literal["user"] = "user"
 
 
@@ -46,7 +76,7 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class Setup:
-    """The settings in force from here on. Written only when they change; it never holds a key."""
+    """What each request carries from here on, besides the messages. It is written only when that changes."""
 
     model: str
     system: str
@@ -56,6 +86,7 @@ class Setup:
     effort: Effort | None = None
     temperature: float | None = None
     images: bool = True
+    config: Config = field(default_factory=Config, compare=False)  # the set-up that it came from
     kind: Literal["setup"] = "setup"
 
 
@@ -79,7 +110,7 @@ class Text:
 class Call:
     """`arguments` is the text that the model wrote. A call that is not `whole` was cut short and never runs.
 
-    A call with a `gate` waits for a `Decision`; `why` and `preview` help the person to make it.
+    A call with a `gate` waits for a `Decision`, and `why` says what makes it need approval.
     """
 
     id: str
@@ -87,8 +118,7 @@ class Call:
     arguments: str = ""
     whole: bool = False
     gate: Literal["approval", "step"] | None = None
-    why: str = ""
-    preview: tuple[Display, ...] = ()
+    why: Literal["changes", "new address"] | None = None
     opaque: Json | None = None
     kind: Literal["call"] = "call"
 
@@ -110,7 +140,10 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    """What one model request returned. `left_out` counts the oldest turns that the request omitted."""
+    """What one model request returned. `left_out` counts the oldest turns that the request omitted.
+
+    A request that failed has a `problem`. `digest` is a hash of the body that was sent.
+    """
 
     model: str
     parts: tuple[Part, ...]
@@ -120,6 +153,8 @@ class Reply:
     lesson: str = ""
     at: float = 0
     seconds: float = 0
+    problem: Problem | None = None
+    digest: str = ""
     kind: Literal["reply"] = "reply"
 
     @property
@@ -131,8 +166,22 @@ class Reply:
         return [part for part in self.parts if part.kind == "call" and part.whole]
 
     @property
+    def failed(self) -> bool:
+        """Whether the request went wrong, as opposed to being stopped by the person."""
+        return self.problem is not None and self.problem.code != "stopped"
+
+    @property
     def scripted(self) -> bool:
         return self.model.startswith("tour:")
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A call that needs approval is next in line, and this is what allowing it would do."""
+
+    call_id: str
+    displays: tuple[Display, ...] = ()
+    kind: Literal["preview"] = "preview"
 
 
 @dataclass(frozen=True)
@@ -146,7 +195,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Result:
-    """`text` is exactly what the model gets. If that was capped, `full` holds the whole."""
+    """`text` is for the model, and `displays` are for the person. If the text was capped, `full` holds the whole."""
 
     call_id: str
     status: Status
@@ -154,19 +203,43 @@ class Result:
     displays: tuple[Display, ...] = ()
     full: str = ""
     by_person: bool = False  # the person typed it
-    edited: bool = False  # the person changed the arguments
+    arguments: str | None = None  # those that it ran with, if the person changed them
+    unrun: Unrun | None = None  # why the tool gave no result
+    effects: tuple[Effect, ...] = ()
+    nested: tuple["Entry", ...] = ()  # the transcript of an agent that the tool ran
     at: float = field(default_factory=time)
     seconds: float = 0
     kind: Literal["result"] = "result"
 
+    @property
+    def for_model(self) -> str:
+        """Exactly what the model gets."""
+        if self.arguments is None:
+            return self.text
+        return f"[The person changed the arguments to {self.arguments}]\n{self.text}"
+
+
+def unrun(call_id: str, why: Unrun) -> Result:
+    status: Status = "denied" if why in ("denied", "switched off") else "stopped"
+    return Result(call_id, status, UNRUN_FOR_MODEL[why], unrun=why)
+
 
 @dataclass(frozen=True)
 class Halt:
-    """The turn ended before the model had finished; `text` says why and what to do."""
+    """The turn ended before the model had finished. A limit or a fault has a `problem`."""
 
     reason: Literal["stopped", "limit", "fault", "interrupted", "branched"]
-    text: str
+    problem: Problem | None = None
     kind: Literal["halt"] = "halt"
+
+    @property
+    def cause(self) -> Problem:
+        return self.problem or Problem(self.reason)
+
+    @property
+    def text(self) -> str:
+        """Why, and what to do, for the person."""
+        return self.cause.text
 
 
 @dataclass(frozen=True)
@@ -176,7 +249,7 @@ class Resume:
     kind: Literal["resume"] = "resume"
 
 
-Entry = Annotated[User | Setup | Reply | Decision | Result | Halt | Resume, Field(discriminator="kind")]
+Entry = Annotated[User | Setup | Reply | Preview | Decision | Result | Halt | Resume, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True)
@@ -199,6 +272,26 @@ class Turn:
     def decisions(self) -> dict[str, Decision]:
         return {entry.call_id: entry for entry in self.entries if entry.kind == "decision"}
 
+    @cached_property
+    def previews(self) -> dict[str, Preview]:
+        return {entry.call_id: entry for entry in self.entries if entry.kind == "preview"}
+
+    @property
+    def position(self) -> str:
+        """Names this turn and how far it has got."""
+        return f"{self.user.id}.{len(self.entries)}"
+
+    @property
+    def tour(self) -> str:
+        """The tour that is playing. One that has met something it cannot follow has handed over to the model."""
+        lost = any(entry.kind == "halt" and entry.cause.code == "off script" for entry in self.entries)
+        return "" if lost else self.user.tour
+
+    @property
+    def steps(self) -> int:
+        """Each round of calls is a step, and so is the answer. A request that failed or was cut off is not."""
+        return sum(bool(reply.calls) for reply in self.replies) + bool(self.answer)
+
     @property
     def calls(self) -> list[Call]:
         return [call for reply in self.replies for call in reply.calls]
@@ -215,13 +308,14 @@ class Turn:
     @property
     def over(self) -> bool:
         last = self.entries[-1]
-        return last.kind == "halt" or (last.kind == "reply" and last.finish == "complete" and not last.calls)
+        answered = last.kind == "reply" and last.finish == "complete" and not (last.calls or last.problem)
+        return answered or last.kind == "halt"
 
     @property
     def answer(self) -> str:
         """What the model has said since its last call."""
         said: list[str] = []
-        for reply in self.replies:
+        for reply in joined(self.replies):
             said = [] if reply.calls else [*said, reply.text]
         return "\n\n".join(filter(None, said))
 
@@ -240,6 +334,33 @@ def turns(entries: Sequence[Entry], since: int = 0) -> list[Turn]:
     starts = [(at, entry) for at, entry in enumerate(entries[since:], since) if entry.kind == "user"]
     ends = [*(at for at, _ in starts[1:]), len(entries)]
     return [Turn(at, user, entries[at:end]) for (at, user), end in zip(starts, ends, strict=False)]
+
+
+def joined(replies: Sequence[Reply]) -> list[Reply]:
+    """The replies as the person reads them: where one goes on with a text that was cut off, the two are one text."""
+    result: list[Reply] = []
+    cut = None  # the place of the reply whose last text was cut off
+    for reply in replies:
+        first = next((part for part in reply.parts if part.kind == "text" and part.text), None)
+        ends_in_text = bool(reply.parts) and reply.parts[-1].kind == "text" and bool(first)
+        if cut is not None and first and result[cut].scripted == reply.scripted:
+            *earlier, last = result[cut].parts
+            assert last.kind == "text"
+            result[cut] = replace(result[cut], parts=(*earlier, Text(continuation.join(last.text, first.text))))
+            cut = cut if first is reply.parts[-1] else len(result) if ends_in_text else None
+            reply = replace(reply, parts=tuple(part for part in reply.parts if part is not first))
+        elif first:
+            cut = len(result) if ends_in_text else None
+        if reply.calls or reply.finish in ("complete", "refused"):
+            cut = None
+        result.append(reply)
+    return result
+
+
+def effects(entries: Sequence[Entry], code: str) -> list[dict[str, str]]:
+    """The values of each effect of one kind, in order."""
+    holders = (entry for entry in entries if entry.kind == "user" or entry.kind == "result")
+    return [effect.values for entry in holders for effect in entry.effects if effect.code == code]
 
 
 def last_turn(entries: Sequence[Entry]) -> Turn:

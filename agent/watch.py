@@ -1,7 +1,8 @@
-"""Following chats from another thread, one frame at a time."""
+"""Following chats as they change."""
 
 from __future__ import annotations
 
+import asyncio
 import threading
 from collections.abc import Generator
 from typing import TYPE_CHECKING
@@ -24,6 +25,26 @@ class Watcher:
         for event in (self.changed, self.urgent) if urgent else (self.changed,):
             if not event.is_set():
                 event.set()
+
+
+class _IdleWatcher(Watcher):
+    def __init__(self) -> None:
+        self.news = asyncio.Event()
+
+    def wake(self, urgent: bool) -> None:
+        if urgent:
+            self.news.set()
+
+
+async def until_idle(chat: Chat) -> None:
+    """Wait, on the loop, until nothing more will happen in the chat without the person."""
+    chat.watchers.add(watcher := _IdleWatcher())
+    try:
+        while chat.busy:
+            watcher.news.clear()
+            await watcher.news.wait()
+    finally:
+        chat.watchers.discard(watcher)
 
 
 def frames(*chats: Chat) -> Generator[bool]:

@@ -12,7 +12,7 @@ def ask(prompt):
     agent = Agent("anthropic:scripted", [lookup], max_steps=100)
     chat = agent.chat = library.new(OWNER)
     agent.ask(prompt)
-    chat.record.write(chat.entries).result()  # saving happens in the background, and counts
+    chat.record.store.flush()  # saving happens in the background, and counts
     if chat.record.problem or any(result.status != "done" for result in chat.turn.results.values()):
         raise RuntimeError(chat.record.problem or "A call failed.")
 

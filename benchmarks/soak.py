@@ -17,7 +17,7 @@ from statistics import median
 import aiohttp
 import psutil
 
-from agent import serial, store
+from agent import store, transfer
 from benchmarks.apps import launch
 from benchmarks.bench import family_total, rss_mb
 from benchmarks.content import prose
@@ -144,10 +144,11 @@ def _faults(person, model, saved):
             yield from compare("a request", MARKER.findall(request["raw"]), expected)
 
     user = hashlib.sha256(person.secret.encode()).hexdigest()
-    entries = [entry for chat in saved.chats(user) for entry in saved.load(chat.id, user).saved]
+    states = [saved.load(chat.id, user).saved for chat in saved.chats(user).result()]
+    entries = [entry for state in states for entry in state.history.entries]
     said = " ".join(entry.text for entry in entries if entry.kind in ("user", "result", "reply"))
     yield from compare("the store", MARKER.findall(said), so_far)
-    yield from compare("the store's other fields", MARKER.findall(serial.export_chat(entries)), set())
+    yield from compare("the store's other fields", MARKER.findall("".join(map(transfer.export_chat, states))), set())
     if sum(entry.kind == "user" for entry in entries) > len(person.turns):
         yield "Errors", "a message was saved twice"
     yield from (("Failed calls", e.text[:200]) for e in entries if e.kind == "result" and e.status != "done")

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import streamlit as st
 
-from agent import Agent, library
+from agent import library, providers
 from agent.access import Refused
 from agent.chat import Chat
-from agent.providers.tour import scripts
+from agent.providers.tour import Tour, scripts
+from agent.state import State
 from agent.transcript import Json
-from ui import shell, warmup, widgets
+from ui import shell, widgets
 from ui.choices import PICKABLE
 from ui.conversation import LastTurn
 from ui.painter import Painter, follow
 from ui.render import comparison, html
 from ui.render.turns import Answer
 
-session = shell.enter("compare")
+session = shell.enter()
 choices, state = session.choices, st.session_state
 NAMES = "ABCD"
 
@@ -33,43 +34,49 @@ def models() -> list[str]:
         for name in PICKABLE
         if not choices.login(name).missing and (PICKABLE[name].configured() or name in choices.keys)
     ]
-    known = [
-        f"{name}:{model}" for name in ready for model in choices.login(name).known_models or [choices.model_of(name)]
-    ]
-    current = [] if choices.provider.missing else [choices.model]
+    known = [f"{name}:{model}" for name in ready for model in choices.login(name).known_models or [""]]
+    current = [] if session.provider.missing else [choices.named_in_full(session.config.model)]
     return list(dict.fromkeys([*current, *known, *(f"tour:{name}" for name in scripts())]))
 
 
-def agent_of(name: str) -> Agent:
-    agent = session.agent(state[f"model of {name}"])
-    tools = agent.tools if state[f"tools of {name}"] else ()
-    return replace(agent, tools=tools, system=state[f"prompt of {name}"].strip() or agent.system, stepping=False)
+def column_of(name: str) -> tuple[str, Chat, str]:
+    """A column's title, its chat, and the tour that it plays. It starts from the sidebar's set-up."""
+    model, prompt = state[f"model of {name}"].strip(), state[f"prompt of {name}"].strip()
+    config, tour = replace(session.config, stepping=False), ""
+    if providers.find(model) is not Tour:
+        config = replace(config, model=model)
+    elif (tour := model.partition(":")[2]) in scripts():
+        config = config.with_tools(scripts()[tour].tools)
+    else:
+        raise Refused(f"There is no tour called {tour!r}. There are: {', '.join(scripts())}.")
+    title = f"{name} · {model}"
+    if not state[f"tools of {name}"]:
+        config, title = config.with_only([]), f"{title}, no tools"
+    if prompt:
+        config, title = replace(config, system=prompt), f"{title}, own prompt"
+    return title, Chat.temporary(session.access, State(config=config)), tour
 
 
-def stop() -> None:
-    for chat in state.get("compared", {}).values():
+def stop(chats: list[Chat]) -> None:
+    for chat in chats:
         chat.stop()
 
 
 def start() -> None:
-    agents = {name: agent_of(name) for name in NAMES[: state["set-ups"]]}
-    tours = [scripts()[model] for agent in agents.values() if (model := agent.model.removeprefix("tour:")) in scripts()]
-    question = state.question.strip() or next((tour.question for tour in tours), "")
-    state.question = question
+    columns = [column_of(name) for name in NAMES[: state["set-ups"]]]
+    question = state.question.strip() or next((scripts()[tour].question for _, _, tour in columns if tour), "")
     if not question:
         raise Refused("Type a question first.")
-    stop()
-    state.compared, state.compared_agents = {}, agents
-    for name, agent in agents.items():
-        chat = Chat.temporary(session.access)
-        chat.send(question, agent)
-        differences = ", no tools" * (not agent.tools) + ", own prompt" * bool(state[f"prompt of {name}"].strip())
-        state.compared[f"{name} · {agent.model}{differences}"] = chat
+    stop(list(state.get("compared", {}).values()))
+    compared = state.compared = {}
+    for title, chat, tour in columns:
+        chat.send(question, choices.agent, tour=tour)
+        compared[title] = chat
 
 
-def continue_as_chat(chat: Chat, name: str) -> None:
-    session.show(library.copy(chat, chat.entries))
-    choices.adopt(state.compared_agents[name], session.assistant, session.catalog)
+def continue_as_chat(chat: Chat) -> None:
+    if session.chat.state.history is not chat.state.history:  # a double click makes one chat
+        session.show(library.copy(chat, chat.state))
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -88,15 +95,17 @@ with st.form("compare", border=False), st.container(horizontal=True, vertical_al
 widgets.notes([session.notice], "error")
 
 compared: dict[str, Chat] = state.get("compared", {})
-stop_slot, columns, summary = st.empty(), st.empty(), st.empty()
+asked, stop_slot, columns, summary = st.empty(), st.empty(), st.empty(), st.empty()
+if compared:
+    question = next(iter(compared.values())).turn.user.text
+    asked.html(html.tag("p", "v-lead v-text", f"Asked: {html.opening(question, 300, 3)}"))
 if any(not chat.turn.over for chat in compared.values()):
-    stop_slot.container().button("Stop", icon=":material/stop:", on_click=session.later(stop))
+    stop_slot.container().button("Stop", icon=":material/stop:", on_click=session.later(stop, list(compared.values())))
 views, buttons = [], []
 for (title, chat), column in zip(compared.items(), columns.container().columns(len(compared) or 1), strict=False):
     column.html(html.tag("p", "v-group", title))
-    views.append(
-        LastTurn(Painter(session, chat, column.container(gap=None), f"column-{title[0]}"), Answer(buttons=False))
-    )
+    painter = Painter(session, chat, column.container(gap=None), f"column-{title[0]}")
+    views.append(LastTurn(painter, Answer(buttons=False), chat.turn))
     buttons.append(column.empty())
 for _ in follow(session, *compared.values()):
     for view in views:
@@ -104,12 +113,11 @@ for _ in follow(session, *compared.values()):
 
 for (title, chat), slot in zip(compared.items(), buttons, strict=True):
     if chat.turn.over:
-        slot.container().button(
-            f"Continue {title[0]} as a chat", on_click=session.later(continue_as_chat, chat, title[0])
-        )
+        keep = session.later(continue_as_chat, chat)
+        slot.container().button(f"Continue {title[0]} as a chat", f"continue.{chat.id}", on_click=keep)
 if compared and all(chat.turn.over for chat in compared.values()):
     stop_slot.empty()
     summary.container().html(
         html.wrap("div", "v-tall", comparison.table({title: chat.turn for title, chat in compared.items()}))
     )
-warmup.start(session)
+shell.leave(session)

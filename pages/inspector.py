@@ -16,27 +16,38 @@ from ui.render.turns import dollars
 COPIED_TOKENS = 50_000  # what can be copied has to be sent to the browser beforehand
 QUIET_DOWNLOAD: Json = {"type": "tertiary", "on_click": "ignore"}
 
-session = shell.enter("inspector")
+session = shell.enter()
 chat = session.chat
-entries = chat.entries
+history = chat.state.history
+entries = history.entries
 st.title("Inspector", anchor=False)
+widgets.notes([session.notice], "error")
+
+
+def keep_up() -> None:
+    for _ in follow(session, chat):
+        if chat.entries is not entries and not chat.busy:
+            st.rerun()
+    shell.leave(session)
+
+
+def inspect(id: str) -> None:
+    session.inspected = history.last, id
+
 
 every_turn = turns(entries)
-answered = {turn.start: (number, turn) for number, turn in enumerate(every_turn, 1) if turn.replies}
+answered = {turn.user.id: (number, turn) for number, turn in enumerate(every_turn, 1) if turn.replies}
 if not answered:
     st.write("Ask something, take a tour or import a chat. This page then shows what went on inside.")
     st.page_link(frame.page("chat"), label="Go to the chat")
+    keep_up()
     st.stop()
 
-asked_chat, asked = st.session_state.get("inspected", ("", ""))
-wanted = next((start for start in answered if (asked_chat, asked) == (chat.id, str(start))), max(answered))
-start = st.selectbox(
-    "Turn",
-    answered,
-    format_func=lambda start: f"{answered[start][0]}. {html.opening(answered[start][1].user.text, 90, 1)}",
-    **widgets.bound("turn", wanted, lambda start: st.session_state.update(inspected=(chat.id, str(start)))),
-)
-number, turn = answered[start]
+last_then, asked = session.inspected  # a new turn takes over from the one that was picked
+wanted = asked if last_then == history.last and asked in answered else list(answered)[-1]
+titles = {id: f"{number}. {html.opening(turn.user.text, 90, 1)}" for id, (number, turn) in answered.items()}
+st.selectbox("Turn", format_func=titles.__getitem__, **widgets.bound_choice("turn", list(answered), wanted, inspect))
+number, turn = answered[wanted]
 steps = exchanges(entries, turn)
 scripted = any(reply.scripted for reply in turn.replies)
 
@@ -70,7 +81,7 @@ st.caption(
     "Each request carries all that came before. Parts are estimates, scaled to the total that the provider reported."
 )
 tokens = [step.tokens() for step in steps]
-labels = [f"Step {n}" for n in range(1, len(steps) + 1)]
+labels = inspection.labels(turn)
 chart = Chart("bar", list(labels), {part: [parts[part] for parts, _ in tokens] for part in PARTS})
 st.echarts_chart(echarts_option(chart, stacked=True), height=280, renderer="svg")
 rows = [
@@ -84,7 +95,7 @@ st.html(table + html.details("Tool definitions, one by one", displays.table(by_t
 st.subheader("Request and reply", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     place = st.selectbox(
-        "Step", range(len(steps)), len(steps) - 1, labels.__getitem__, width=160, key=f"step.{chat.id}.{start}"
+        "Step", range(len(steps)), len(steps) - 1, labels.__getitem__, width=260, key=f"step.{turn.position}"
     )
     view = st.segmented_control("View", ["Readable", "JSON"], default="Readable", required=True)
 step = steps[place]
@@ -97,6 +108,10 @@ with request:
     if step.reply.scripted:
         st.caption("A tour sends nothing. This is what a real model would have been sent.")
     elif known:
+        if step.differs:
+            widgets.notes(["This is built again from the transcript, and differs from what was sent then."], "warning")
+        elif not step.reply.digest:
+            st.caption("This is built again from the transcript, which has no record to check it against.")
         with st.container(horizontal=True, vertical_alignment="center"):
             if step.request.tokens < COPIED_TOKENS:
                 st.html(html.button("Copy as curl", copy=inspection.curl(step)), width="content")
@@ -114,9 +129,6 @@ with request:
 with reply:
     st.html(html.tag("p", "v-group", "Reply"))
     st.html(inspection.json_reply(step.reply) if view == "JSON" else inspection.readable_reply(step.reply))
-    if turn.halt and step is steps[-1]:
+    if turn.halt and step is steps[-1] and not step.reply.problem:
         widgets.notes([turn.halt.text], "warning")
-
-for _ in follow(session, chat):
-    if chat.entries is not entries and not chat.busy:
-        st.rerun()
+keep_up()

@@ -1,24 +1,27 @@
 """Every tool: what the model is told about it, its source, and a form that runs it without a model."""
 
 import inspect
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
-from agent import Table, Tool, settings
+from agent import Table, Tool, library, settings
 from agent.chat import Chat
 from agent.context import tool_tokens
 from agent.execute import execute
 from agent.paging import cap
 from agent.runner import submit
+from agent.state import State
 from agent.transcript import Call
-from tools.catalog import catalog
-from ui import schema_form, servers, shell, warmup, widgets
+from tools.catalog import catalog, reworded
+from ui import schema_form, servers, shell, widgets
 from ui.painter import Painter
 from ui.render import displays, html, inspection
 from ui.render.cards import call_card
 
-session = shell.enter("tools")
-choices, tools = session.choices, session.catalog.tools
+session = shell.enter()
+config, tools = session.config, session.catalog.tools
 
 
 def source(tool: Tool) -> str:
@@ -33,20 +36,20 @@ def source(tool: Tool) -> str:
         return html.note("Python cannot find this tool's source.")
 
 
-def reword(name: str, description: str) -> None:
-    choices.descriptions.pop(name, None)
-    if description.strip() and description != tools[name].description:
-        choices.descriptions[name] = description
-
-
 def try_out(tool: Tool, values: dict[str, object]) -> None:
-    """In the open chat, if there is one, so that the tool sees its files."""
-    chat = (
-        session.chat if session.chat.entries else st.session_state.setdefault("bench", Chat.temporary(session.access))
-    )
+    """A trial changes nothing in the open chat: it gets a copy of its files and shop, which later trials share."""
+    chat = session.chat
+    place, bench, results = st.session_state.get("bench", (None, None, []))
+    if place != (chat.id, chat.position):
+        bench, results = Chat.temporary(session.access, State(chat.state.history)), []
+        library.copy_files(chat, bench)
+        st.session_state.bench = (chat.id, chat.position), bench, results
     call = Call("trial", tool.name, schema_form.arguments(values), whole=True)
-    result = cap(submit(execute(call, tools, chat.context)).result(), None)
-    st.session_state.trial = tool.name, call_card(call, result.status, result, can_ask=False, can_branch=False)
+    context = replace(bench.context, entries=(*bench.entries, *results))
+    result = cap(submit(execute(call, tools, context)).result(), None)
+    if result.effects:
+        results.append(result)
+    st.session_state.trial = tool.name, call_card(call, result.status, result)
 
 
 @st.fragment(run_every=1)
@@ -57,28 +60,32 @@ def reload_when_saved() -> None:
 
 
 st.title("Tools", anchor=False)
-widgets.notes(session.problems, "error")
+widgets.notes([*session.problems, session.notice], "error")
 one, overview, mcp = st.tabs(["Look and try", "What they cost", "MCP servers"])
 
 with one:
     name = st.selectbox("Tool", tools, key="shown tool", persist_state="session", width=360)
-    tool = choices.reworded(tools[name])
+    tool = reworded(tools[name], config)
     told, tried = st.columns(2, gap="medium")
     with told:
         st.subheader("What the model sees", anchor=False)
-        typed = widgets.bound(f"description.{name}", tool.description, lambda text: reword(name, text))
+        typed = widgets.bound(
+            f"description.{name}", tool.description, partial(session.choices.reword, session.chat, name)
+        )
         st.text_area("Description", height=150, max_chars=20_000, **typed)
-        reworded = (
-            "Reworded for this session; empty the box to undo"
-            if name in choices.descriptions
+        hint = (
+            "Reworded for this chat, and this tab's new ones; empty the box to undo"
+            if name in config.descriptions
             else "Reword it to see the model's choice change"
         )
-        st.caption(f"{reworded}. With its schema, it costs about {tool_tokens(tool.spec)} tokens in every request.")
+        st.caption(f"{hint}. With its schema, it costs about {tool_tokens(tool.spec)} tokens in every request.")
         st.html(html.wrap("div", "v-inside", html.code(inspection.pretty(tool.schema), "json")))
     with tried:
         st.subheader("Run it yourself", anchor=False)
         with st.form(f"try.{name}"):
             values = schema_form.fields(tool.schema, f"argument.{name}")
+            if tool.context_parameter:
+                st.caption("It works on a copy of the open chat's files and sample shop, so the chat stays as it is.")
             if tool.confirm:
                 st.caption("This tool changes something. Running it here does so at once.")
             if st.form_submit_button("Run", type="primary"):
@@ -95,7 +102,7 @@ with one:
 
 with overview:
     on = session.agent().offered
-    specs = {name: choices.reworded(tool).spec for name, tool in tools.items()} | {
+    specs = {name: reworded(tool, config).spec for name, tool in tools.items()} | {
         name: tool.spec for name, tool in on.items()
     }
     groups = {tool.name: title for title, group in session.catalog.groups.items() for tool in group}
@@ -112,4 +119,4 @@ with mcp:
 
 if session.access.owner and settings.paths("VITRINA_TOOL_FILES"):
     reload_when_saved()
-warmup.start(session)
+shell.leave(session)

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import uuid
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from agent import ToolContext
 from agent.execute import execute
 from agent.runner import submit
 from agent.transcript import Call
+from tests.relay import Relay
 from tests.scripted.model import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -91,6 +93,13 @@ def model(model_server, monkeypatch):
     model_server.rejected.clear()
     yield model_server
     assert model_server.rejected == []
+
+
+@pytest.fixture
+def relay():
+    """Puts a Relay before the loopback server that a URL names."""
+    with ExitStack() as stack:
+        yield lambda url: stack.enter_context(closing(Relay(url)))
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from agent import settings
 from agent.access import Access
+from agent.config import Config
 
 FOLDER = Path(__file__).parents[1] / "assistants"
 DEFAULT = "General"
@@ -29,9 +30,9 @@ class Assistant:
     tools: tuple[str, ...] = ()
     starters: tuple[Starter, ...] = ()
 
-    def starting_tools(self, small_model: bool) -> tuple[str, ...]:
-        """Each definition costs a model on a CPU about two seconds, so it starts with the first three."""
-        return self.tools[:3] if small_model else self.tools
+    @property
+    def config(self) -> Config:
+        return Config(assistant=self.name, system=self.system, tools=self.tools)
 
 
 def assistants(access: Access) -> tuple[dict[str, Assistant], list[str]]:

@@ -17,7 +17,9 @@ LOG_NAME = re.compile(r"\.(log|out|err|txt|jsonl|ndjson)([.-][\d.-]+)?$|^(syslog
 PREVIEW_LINES = 8
 PREVIEW_CHARACTERS = 800
 
-Reading = tuple[str, tuple[Display, ...], Image | None]  # The rest of the summary, the preview, and the picture
+# The rest of the summary, the preview, the picture, and the tools that can read the file
+Reading = tuple[str, tuple[Display, ...], Image | None, tuple[str, ...]]
+TEXT_TOOLS = ("read_file", "search_files")
 
 
 def size_limit(name: str, access: Access) -> int:
@@ -37,7 +39,7 @@ def attach(name: str, data: bytes, context: ToolContext) -> Attachment:
             raise ToolError("It is empty.")
         place, new = _save(name, data, context)
         try:
-            how, displays, image = _read(place, data, context)
+            how, displays, image, tools = _read(place, data, context)
         except BaseException:
             if new:
                 place.unlink()
@@ -48,7 +50,16 @@ def attach(name: str, data: bytes, context: ToolContext) -> Attachment:
     except Exception as error:  # A library's surprise on an odd file must not end the chat.
         return Attachment(name, f"{name} was not attached. Reading it raised {error!r}.", failed=True)
     renamed = f"; renamed, as the name {name} was taken" if place.name != name else ""
-    return Attachment(place.name, f"{place.name} ({amount(len(data))}{renamed}) {how}", displays, image)
+    return Attachment(place.name, f"{place.name} ({amount(len(data))}{renamed}) {how}", displays, image, tools=tools)
+
+
+def detach(name: str, context: ToolContext) -> None:
+    """Undo the attaching of a file that was new to the chat."""
+    place = workspace.root(context) / name
+    tables.unload(name, context)
+    library.remove(name, context)
+    workspace.text_copy(place, context).unlink(missing_ok=True)
+    place.unlink(missing_ok=True)
 
 
 def _save(name: str, data: bytes, context: ToolContext) -> tuple[Path, bool]:
@@ -72,10 +83,15 @@ def _read(place: Path, data: bytes, context: ToolContext) -> Reading:
     suffix = place.suffix.lower()
     if suffix in tables.SUFFIXES:
         loaded = tables.load(place, context)
-        return f"was read as tabular data, for query_database. {loaded.text}", loaded.displays, None
+        return (
+            f"was read as tabular data, for query_database. {loaded.text}",
+            loaded.displays,
+            None,
+            ("query_database",),
+        )
     if suffix in images.SUFFIXES:
         image, how = images.prepare(data)
-        return f"was read as {how}. It goes to models that take images.", (), image
+        return f"was read as {how}. It goes to models that take images.", (), image, ()
     if suffix in extract.PACKED or (suffix in extract.TEXT and len(data) <= extract.TEXT_BYTES):
         return _read_document(place, context)
     return _read_text(place, context)
@@ -90,7 +106,7 @@ def _read_document(place: Path, context: ToolContext) -> Reading:
         workspace.write(workspace.text_copy(place, context), text.encode(), context)
     library.add(place.name, sections, context)
     tools = "search_knowledge_base finds passages in it; read_file and search_files give its lines."
-    return f"was read as {how}. {tools}", (_preview(text),), None
+    return f"was read as {how}. {tools}", (_preview(text),), None, ("search_knowledge_base", *TEXT_TOOLS)
 
 
 def _read_text(place: Path, context: ToolContext) -> Reading:
@@ -106,7 +122,7 @@ def _read_text(place: Path, context: ToolContext) -> Reading:
     how = f"was read as {encoding} text, {lines}. search_files counts and shows matching lines; read_file reads it."
     if place.suffix.lower() in extract.TEXT:
         how += f" It is over {amount(extract.TEXT_BYTES)}, so search_knowledge_base leaves it out."
-    return how, (_preview(grep.plain(start)),), None
+    return how, (_preview(grep.plain(start)),), None, TEXT_TOOLS
 
 
 def _preview(text: str) -> Code:

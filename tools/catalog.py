@@ -1,10 +1,11 @@
 """Every tool that a person may switch on. To add a built-in one, write its file and list it here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent import Tool, settings, toolfiles
 from agent.access import Access
+from agent.config import Config
 from agent.mcp import Connections
 from agent.paging import read_result
 from tools import (
@@ -49,6 +50,15 @@ class Catalog:
     @cached_property
     def tools(self) -> dict[str, Tool]:
         return {tool.name: tool for group in self.groups.values() for tool in group}
+
+    def switched_on(self, config: Config, small_model: bool) -> list[Tool]:
+        """The tools that a set-up uses, in the person's own words where they have reworded one."""
+        on = [tool for name, tool in self.tools.items() if config.uses(name, name in self.added, small_model)]
+        return [reworded(tool, config) for tool in on]
+
+
+def reworded(tool: Tool, config: Config) -> Tool:
+    return replace(tool, description=config.descriptions[tool.name]) if tool.name in config.descriptions else tool
 
 
 def catalog(access: Access, connections: Connections | None = None) -> Catalog:

@@ -9,14 +9,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent import Code, Figure, File, Output, Table, ToolContext, ToolError, tool
+from agent import Code, Figure, File, Output, Table, ToolContext, ToolError, tool, written
 from agent.displays import Cell, Display
 from agent.limits import MB
 from agent.runner import in_thread
 from agent.transcript import Json
 from tools import grep, workspace
 from tools.decoding import decode
-from tools.documents import library
 from tools.programs import run_program
 from tools.workspace import amount, counted
 
@@ -153,13 +152,13 @@ def write_file(path: str, content: str, context: ToolContext) -> Output:
     with workspace.changing:
         place, content, diff = _plan(path, content, context)
         replaced = place.exists()
+        effect = written.note_write(workspace.name_of(place, context), content, context)
         workspace.write(place, content.encode(), context)
-        library.refresh(place, context)
     text = f"{'Replaced' if replaced else 'Created'} {workspace.name_of(place, context)} "
     text += f"({amount(len(content.encode()))}, UTF-8). The person can download it from this step."
     if replaced and place.suffix.lower() in (".csv", ".tsv"):
         text += " A table that was loaded from the earlier file keeps the earlier data."
-    return Output(text, diff, File(place.name, content))
+    return Output(text, diff, File(place.name, content), effects=[effect])
 
 
 def _plan(path: str, content: str, context: ToolContext) -> tuple[Path, str, Code]:

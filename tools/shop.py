@@ -1,8 +1,7 @@
-"""Orders of an invented shop. Each chat has its own copy, dated from the day that it first looks."""
+"""Orders of an invented shop. Nothing is stored: a chat's orders follow from the effects in its transcript."""
 
 import json
 import re
-import threading
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated
@@ -11,9 +10,9 @@ from pydantic import Field
 
 from agent import Figure, Output, Table, ToolContext, ToolError, tool
 from agent.displays import Display
-from agent.transcript import Json
-from tools import workspace
+from agent.transcript import Effect, Json, effects
 
+OPENED, CANCELLED = "shop opened", "order cancelled"
 SAMPLE = Path(__file__).parent / "samples" / "orders.json"
 RETURN_DAYS = 30
 NO_CANCELLING = {
@@ -24,7 +23,6 @@ NO_CANCELLING = {
 }
 
 OrderId = Annotated[str, Field(coerce_numbers_to_str=True)]
-_changing = threading.RLock()
 
 
 @tool
@@ -34,7 +32,7 @@ def get_order(order_id: OrderId, context: ToolContext) -> Output:
     Args:
         order_id: Such as ORD-1001.
     """
-    return _describe(_find(order_id, _orders(context)))
+    return _describe(_find(order_id, _orders(context)), [_opening(context)])
 
 
 def _preview(order_id: str, context: ToolContext, reason: str = "") -> list[Display]:
@@ -50,27 +48,32 @@ def cancel_order(order_id: OrderId, context: ToolContext, reason: Annotated[str,
     Args:
         reason: The customer's reason, if they gave one.
     """
-    with _changing:
-        orders = _orders(context)
-        order = _cancellable(order_id, orders)
-        order.update(status="cancelled", reason=reason)
-        order["history"].append([str(date.today()), f"Cancelled; {_euros(_total(order))} refunded in full"])
-        _save(orders, context)
-    return _describe(order, f"Cancelled just now, and {_euros(_total(order))} refunded.")
+    order, today = _cancellable(order_id, _orders(context)), str(date.today())
+    _cancel(order, today, reason)
+    changes = [_opening(context), Effect(CANCELLED, {"order": order["id"], "on": today, "reason": reason})]
+    return _describe(order, changes, f"Cancelled just now, and {_euros(_total(order))} refunded.")
+
+
+def _opening(context: ToolContext) -> Effect:
+    """The orders are dated from the day on which the chat first looked at them."""
+    first = next(iter(effects(context.entries, OPENED)), {})
+    return Effect(OPENED, {"on": first.get("on", str(date.today()))})
 
 
 def _orders(context: ToolContext) -> list[Json]:
-    with _changing:
-        if not (context.state / SAMPLE.name).exists():
-            orders = json.loads(SAMPLE.read_bytes())["orders"]
-            for order in orders:
-                order["history"] = [[str(date.today() - timedelta(ago)), event] for ago, event in order["history"]]
-            _save(orders, context)
-        return list(json.loads((context.state / SAMPLE.name).read_bytes()))
+    opened = date.fromisoformat(_opening(context).values["on"])
+    cancellations = {each.get("order"): each for each in effects(context.entries, CANCELLED)}
+    orders: list[Json] = json.loads(SAMPLE.read_bytes())["orders"]
+    for order in orders:
+        order["history"] = [[str(opened - timedelta(ago)), event] for ago, event in order["history"]]
+        if cancellation := cancellations.get(order["id"]):
+            _cancel(order, cancellation["on"], cancellation["reason"])
+    return orders
 
 
-def _save(orders: list[Json], context: ToolContext) -> None:
-    workspace.write(context.state / SAMPLE.name, json.dumps(orders).encode(), context)
+def _cancel(order: Json, day: str, reason: str) -> None:
+    order.update(status="cancelled", reason=reason)
+    order["history"].append([day, f"Cancelled; {_euros(_total(order))} refunded in full"])
 
 
 def _find(order_id: str, orders: list[Json]) -> Json:
@@ -89,7 +92,7 @@ def _cancellable(order_id: str, orders: list[Json]) -> Json:
     return order
 
 
-def _describe(order: Json, news: str = "") -> Output:
+def _describe(order: Json, changes: list[Effect], news: str = "") -> Output:
     why = NO_CANCELLING.get(order["status"])
     options = f"Cannot be cancelled: {why}." if why else "Can still be cancelled."
     options = news or options
@@ -109,6 +112,7 @@ def _describe(order: Json, news: str = "") -> Output:
         Figure("Total", _euros(_total(order)), f"by {order['payment']}"),
         _items(order),
         Table(["Date", "Event"], order["history"], f"Reason given: {order['reason']}" if order.get("reason") else ""),
+        effects=changes,
     )
 
 

@@ -9,7 +9,7 @@ import uuid
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from agent import ToolContext, ToolError
-from agent.limits import MB, VISITOR_WORKSPACE_BYTES, WORKSPACE_BYTES
+from agent.limits import MB, workspace_bytes
 from tools.decoding import encoding
 
 SAMPLE_LOG = Path(__file__).parent / "samples" / "sample-server.log"
@@ -80,7 +80,7 @@ def safe_name(name: str) -> str:
 
 def check_room(place: Path, size: int, context: ToolContext) -> None:
     """Raise ToolError unless the workspace can hold `size` bytes at `place`."""
-    limit = WORKSPACE_BYTES if context.access.owner else VISITOR_WORKSPACE_BYTES
+    limit = workspace_bytes(context.access)
     used = sum(file.stat().st_size for file in files_under(root(context)) if file != place)
     if used + size > limit:
         raise ToolError(

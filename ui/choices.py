@@ -1,117 +1,157 @@
-"""What the person has picked in the sidebar, and the agent that it adds up to."""
+"""A tab's keys, and the choices that the person makes by hand.
 
-from dataclasses import asdict, dataclass, field, fields, replace
+A choice changes the open chat, and the same thing in what new chats start from. Nothing else changes that.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import tzinfo
+from typing import Any
 
-from agent import Agent, Tool, providers
+from agent import Agent, limits, providers, store
 from agent.access import Access
-from agent.agent import MAX_STEPS, MAX_TOKENS
+from agent.chat import Chat
+from agent.config import Config
 from agent.providers.base import Provider
+from agent.providers.local import Local
 from agent.providers.tour import Tour, scripts
-from agent.transcript import Effort, Json
+from agent.transcript import Json
+from tools import attachments
 from tools.assistants import DEFAULT, Assistant
 from tools.catalog import Catalog
 
 PICKABLE = {name: provider for name, provider in providers.PROVIDERS.items() if provider is not Tour}
-
-
-@dataclass
-class Preferences:
-    """The choices that are saved for the owner. None of them is a secret."""
-
-    provider: str = "anthropic"
-    models: dict[str, str] = field(default_factory=dict)
-    assistant: str = DEFAULT
-    toggled: dict[str, bool] = field(default_factory=dict)  # the tools that the person has switched
-    system: str | None = None  # if it is not the assistant's
-    max_tokens: int = MAX_TOKENS
-    effort: Effort | None = None
-    temperature: float | None = None
-    max_steps: int = MAX_STEPS
-    host_default: str = ""  # the default model when these were saved: a new default wins over them
+SETTINGS = ("max_tokens", "effort", "temperature", "max_steps", "stepping")
+OUTPUT_TOKENS = 16, 128_000
+TEMPERATURES = 0.0, 2.0
 
 
 class Choices:
-    """One session's settings. Keys live here and nowhere else."""
+    """Keys live here and nowhere else. The owner's other choices are saved, and a visitor's last as long as the tab."""
 
-    def __init__(self, access: Access, saved: Json) -> None:
-        self.access = access
-        self.preferences = Preferences(**{f.name: saved[f.name] for f in fields(Preferences) if f.name in saved})
+    catalog: Catalog  # the session renews these two on each run
+    assistants: dict[str, Assistant]
+
+    def __init__(self, access: Access, timezone: tzinfo | None = None) -> None:
+        self.access, self.timezone = access, timezone
         self.keys: dict[str, str] = {}
         self.urls: dict[str, str] = {}
-        self.descriptions: dict[str, str] = {}  # tools that the person has reworded
-        self.stepping = False
-        self.timezone: tzinfo | None = None
+        self._descriptions: dict[str, str] = {}  # the rewordings that this tab's new chats start with
+        self._unsaved: Json = {}
+        self._usual_model = ""
         self._logins: dict[str, tuple[tuple[str, str], Provider]] = {}
-        default = providers.default_model()
-        if default != self.preferences.host_default or self.preferences.provider not in PICKABLE:
-            self._start_with(default)
-        if not access.owner and self.provider.missing:
-            self._start_with(next((name for name in PICKABLE if self.login(name).sponsored), "anthropic"))
-        self.preferences.host_default = default
-
-    def _start_with(self, model: str) -> None:
-        name, _, id = model.partition(":")
-        self.preferences.provider = name if name in PICKABLE else "anthropic"
-        if id and name in PICKABLE and not self.login(name).sponsored:
-            self.preferences.models[name] = id
 
     def become(self, access: Access) -> None:
         self.access, self._logins = access, {}
 
-    def to_save(self) -> Json:
-        return asdict(self.preferences)
-
     def login(self, name: str) -> Provider:
-        """The session's way to a provider, kept for as long as its key and address stay the same."""
+        """The tab's way to a provider, kept for as long as its key and address stay the same."""
         typed = self.keys.get(name, "").strip(), self.urls.get(name, "").strip()
-        if name not in self._logins or self._logins[name][0] != typed:
-            self._logins[name] = typed, providers.PROVIDERS[name](self.access, *typed)
-        return self._logins[name][1]
+        if (known := self._logins.get(name)) is None or known[0] != typed:
+            known = self._logins[name] = typed, providers.PROVIDERS[name](self.access, *typed)
+        return known[1]
 
-    @property
-    def provider(self) -> Provider:
-        return self.login(self.preferences.provider)
+    # From a set-up to an agent.
 
-    def model_of(self, name: str) -> str:
-        """The model that the person picked for a provider, or else its default, or "" if that is not known yet."""
-        return self.preferences.models.get(name) or next(iter(self.login(name).known_models), "")
+    def starting_config(self) -> Config:
+        defaults = self._defaults()
+        self._usual_model = f"{defaults['provider']}:{defaults['models'].get(defaults['provider'], '')}"
+        settings = {name: defaults[name] for name in SETTINGS if name in defaults}
+        config = self._assistant_config(defaults.get("assistant", DEFAULT), defaults)
+        return replace(config, model=self._usual_model, descriptions=self._descriptions, **settings)
 
-    @property
-    def model(self) -> str:
-        return f"{self.preferences.provider}:{self.model_of(self.preferences.provider)}"
-
-    def is_on(self, name: str, assistant: Assistant, catalog: Catalog) -> bool:
-        usual = assistant.starting_tools(self.provider.small)
-        return self.preferences.toggled.get(name, name in catalog.added or name in usual)
-
-    def adopt(self, agent: Agent, assistant: Assistant, catalog: Catalog) -> None:
-        """Take over an agent's model, tools and prompt."""
-        if agent.provider.name in PICKABLE:
-            self._start_with(agent.model)
-            self.preferences.system = None if agent.system == assistant.system else agent.system
-            for name in catalog.tools:
-                if self.is_on(name, assistant, catalog) != (name in agent.offered):
-                    self.preferences.toggled[name] = name in agent.offered
-
-    def reworded(self, tool: Tool) -> Tool:
-        return replace(tool, description=self.descriptions[tool.name]) if tool.name in self.descriptions else tool
-
-    def agent(self, assistant: Assistant, catalog: Catalog, model: str = "") -> Agent:
-        """An agent with these choices, and with another model if one is named. A tour brings its own tools."""
-        model, chosen = model or self.model, self.preferences
-        provider, id = providers.find(model).name, model.partition(":")[2]
-        tour = scripts().get(id) if provider == Tour.name else None
-        on = [name for name in catalog.tools if (name in tour.tools if tour else self.is_on(name, assistant, catalog))]
-        return Agent(
-            model,
-            [self.reworded(catalog.tools[name]) for name in on],
-            assistant.system if chosen.system is None else chosen.system,
-            max_tokens=chosen.max_tokens,
-            effort=chosen.effort,
-            temperature=chosen.temperature,
-            max_steps=MAX_STEPS if tour else chosen.max_steps,
-            stepping=self.stepping,
-            timezone=self.timezone,
-            login=self.login(provider),
+    def usable(self, config: Config) -> Config:
+        """A chat's set-up as the sidebar shows it and a request uses it. One from elsewhere may need filling in."""
+        model = config.model if config.model.partition(":")[0] in PICKABLE else self._usual_model
+        same_prompt = (name for name, each in self.assistants.items() if each.system.strip() == config.system)
+        return replace(
+            config,
+            model=f"{Local.name}:" if model.partition(":")[0] == Local.name else model,  # it has only one model
+            assistant=config.assistant or next(same_prompt, DEFAULT),
+            max_tokens=_within(config.max_tokens, *OUTPUT_TOKENS),
+            max_steps=_within(config.max_steps, 1, limits.most_steps(self.access)),
+            temperature=None if config.temperature is None else _within(config.temperature, *TEMPERATURES),
         )
+
+    def named_in_full(self, model: str) -> str:
+        """With the provider's default, if the model was left blank and that is known yet."""
+        name, _, id = model.partition(":")
+        return f"{name}:{id or next(iter(self.login(name).known_models), '')}"
+
+    def agent(self, config: Config) -> Agent:
+        """The agent of a set-up, with this tab's keys and tools as they are now. A tour uses only its own tools."""
+        name, _, id = config.model.partition(":")
+        tour = scripts().get(id) if name == Tour.name else None
+        usable = self.usable(config)
+        model = config.model if name == Tour.name else self.named_in_full(usable.model)
+        login = self.login(model.partition(":")[0])
+        tools = [tool for tool in self.catalog.switched_on(config, login.small) if not tour or tool.name in tour.tools]
+        return Agent(model, tools, config=usable, timezone=self.timezone, login=login, reader=attachments)
+
+    # What the person does by hand.
+
+    def pick_model(self, chat: Chat, provider: str, id: str | None = None) -> None:
+        """Without an id, it is the model that was last picked for that provider."""
+        models = self._defaults()["models"]
+        id = models.get(provider, "") if id is None else id.strip()
+        patch = {"provider": provider, "models": models | {provider: id}, "host_default": providers.default_model()}
+        self._choose(chat, lambda config: replace(config, model=f"{provider}:{id}"), patch)
+
+    def pick_assistant(self, chat: Chat, name: str) -> None:
+        assistant = self._assistant_config(name, self._defaults())
+        self._choose(chat, lambda config: config.switched_to(replace(assistant, assistant=name)), {"assistant": name})
+
+    def reset_assistant(self, chat: Chat, name: str) -> None:
+        patch = {"prompts": {name: None}, "toggled": {name: None}}
+        self._choose(chat, lambda config: config.with_role_of(self.assistants[name].config), patch)
+
+    def toggle(self, chat: Chat, tool: str, on: bool) -> None:
+        assistants = {self._defaults().get("assistant", DEFAULT), self.usable(chat.config).assistant}
+        patch = {"toggled": {name: {tool: on} for name in assistants}}
+        self._choose(chat, lambda config: config.with_tools([tool], on), patch)
+
+    def set_prompt(self, chat: Chat, text: str) -> None:
+        patch = {"prompts": {self.usable(chat.config).assistant: text}}
+        self._choose(chat, lambda config: replace(config, system=text), patch)
+
+    def set(self, chat: Chat, setting: str, value: Any) -> None:
+        self._choose(chat, lambda config: replace(config, **{setting: value}), {setting: value})
+
+    def reword(self, chat: Chat, tool: str, text: str) -> None:
+        """A blank text, or the tool's own, undoes it."""
+        patch = {tool: text if text.strip() and text != self.catalog.tools[tool].description else None}
+        self._descriptions = store.patched(self._descriptions, patch)
+        chat.configure(lambda config: replace(config, descriptions=store.patched(config.descriptions, patch)))
+
+    def _choose(self, chat: Chat, change: Callable[[Config], Config], patch: Json) -> None:
+        chat.configure(lambda config: change(self.usable(config)))
+        if self.access.owner:
+            store.current().prefer(self.access.user, patch)
+        else:
+            self._unsaved = store.patched(self._unsaved, patch)
+
+    def _defaults(self) -> Json:
+        """What the person last chose. A default model that the host has changed since then wins over their pick."""
+        chosen = store.current().preferences(self.access.user) if self.access.owner else self._unsaved
+        chosen, host = {"models": {}} | chosen, providers.default_model()
+        if chosen.get("host_default") == host and chosen.get("provider") in PICKABLE:
+            return chosen
+        name, _, id = host.partition(":")
+        if name not in PICKABLE:
+            name, id = "anthropic", ""
+        if not self.access.owner and providers.PROVIDERS[name](self.access).missing:
+            name, id = next((name for name in PICKABLE if PICKABLE[name](self.access).sponsored), "anthropic"), ""
+        models = {name: id} if id and not self.login(name).sponsored else {}
+        return store.patched(chosen, {"provider": name, "models": models})
+
+    def _assistant_config(self, name: str, defaults: Json) -> Config:
+        config = self.assistants.get(name, self.assistants[DEFAULT]).config
+        return replace(
+            config,
+            system=defaults.get("prompts", {}).get(config.assistant, config.system),
+            toggled=defaults.get("toggled", {}).get(config.assistant, {}),
+        )
+
+
+def _within(value: Any, least: Any, most: Any) -> Any:
+    return max(least, min(value, most))

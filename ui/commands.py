@@ -5,28 +5,31 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from agent import Agent, Tool, limits, providers, settings
 from agent.access import OWNER, Refused
-from agent.chat import Chat, Upload
+from agent.actions import undecided_calls
+from agent.chat import Chat
 from agent.execute import execute
 from agent.mcp import Connections
 from agent.paging import cap
 from agent.prices import total_cost
 from agent.providers.tour import scripts
 from agent.runner import submit
-from agent.serial import export_chat
-from agent.transcript import Call
+from agent.transcript import Call, Decision, Turn
+from agent.transfer import export_chat
+from agent.watch import frames
+from tools import attachments
 from tools.assistants import assistants
-from tools.attachments import attach, size_limit
 from tools.catalog import Catalog, catalog
 from ui import check
 from ui.render.text import for_terminal
 from ui.terminal import Printer, approve, warn
+
+Upload = tuple[str, bytes]
 
 
 def run(options: Namespace) -> int:
@@ -49,7 +52,7 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     if not assistant:
         raise Refused(f"There is no assistant called {options.assistant!r}. There are: {', '.join(found)}.")
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
-    usual = [*assistant.starting_tools(providers.find(model).small), *sorted(tools.added)]
+    usual = [tool.name for tool in tools.switched_on(assistant.config, providers.find(model).small)]
     if model.startswith("tour:"):
         if not (tour := scripts().get(model.removeprefix("tour:"))):
             raise Refused(f"There is no such tour. There are: {', '.join(f'tour:{name}' for name in scripts())}.")
@@ -57,22 +60,41 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     if not (prompt.strip() or uploads):
         raise Refused('Give a prompt: vitrina ask "What is the weather in Madrid?"')
     names = [name for name in usual if name in tools.tools] if options.tools is None else options.tools.split(",")
-    agent = Agent(model, [_tool(name.strip(), tools) for name in names if name.strip()], assistant.system)
+    chosen = [_tool(name.strip(), tools) for name in names if name.strip()]
+    agent = Agent(model, chosen, config=assistant.config, reader=attachments)
     agent.chat.send(prompt, agent, uploads)
-    agent.finish((lambda call: True) if options.yes else approve, Printer(agent.chat, quiet=options.json).update)
+    _see_through(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
     turn = agent.chat.turn
     if options.json:
         summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
-        summary |= {"scripted": model.startswith("tour:"), "steps": len(turn.replies), "seconds": turn.seconds}
-        print(json.dumps(summary | json.loads(export_chat(agent.chat.entries))))
+        summary |= {"scripted": model.startswith("tour:"), "steps": turn.steps, "seconds": turn.seconds}
+        print(json.dumps(summary | json.loads(export_chat(agent.chat.state))))
     return 1 if turn.halt else 0
+
+
+def _see_through(agent: Agent, approve: Callable[[Call, Turn], bool], printer: Printer) -> None:
+    """Print the open turn until it ends. Ctrl-C stops it."""
+    chat = agent.chat
+    try:
+        while True:
+            for _ in frames(chat):
+                printer.update()
+            if not chat.waiting:
+                return
+            call = undecided_calls(chat.turn)[0]
+            if approve(call, chat.turn):
+                chat.decide(Decision(call.id), agent)
+            else:
+                chat.deny(call.id, agent)
+    finally:
+        chat.stop()
 
 
 def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     """The person wrote this call, so nothing in it needs their approval."""
     chat, tool = Chat.temporary(OWNER), _tool(options.tool, tools)
-    for upload in uploads:
-        file = upload(chat.context)
+    for name, data in uploads:
+        file = attachments.attach(name, data, chat.context)
         warn(f"{file.name}: {file.summary}")
         if file.failed:
             return 1
@@ -102,10 +124,10 @@ def _tool(name: str, tools: Catalog) -> Tool:
 
 
 def _upload(path: Path) -> Upload:
-    most = size_limit(path.name, OWNER)
+    most = attachments.size_limit(path.name, OWNER)
     try:
         if path.stat().st_size > most:
             raise Refused(f"{path} is over the limit of {most // limits.MB} MB for such a file.")
-        return partial(attach, path.name, path.read_bytes())
+        return path.name, path.read_bytes()
     except OSError as error:
         raise Refused(f"{path} could not be read: {error.strerror}.") from None

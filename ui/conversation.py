@@ -4,12 +4,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from agent.chat import Chat
+from agent.history import History
 from agent.transcript import Turn, turns
+from tools.workspace import safe_name
 from ui import steering
 from ui.painter import BLANK, Painter, leftovers
-from ui.render import html
+from ui.render import html, versions
 from ui.render.cards import Block
-from ui.render.turns import Answer, Live, question_blocks, snapshot
+from ui.render.turns import Answer, question_blocks, snapshot
 from ui.session import Session
 
 RECENT_TURNS = 5  # the page shows between this many and twice as many, so that turns seldom shift
@@ -18,32 +20,37 @@ AVATARS = {"user": ":material/person:", "assistant": ":material/neurology:"}
 
 
 class LastTurn:
-    """Draws the agent's side of a chat's last turn, again on each `paint`."""
+    """Draws the agent's side of a chat's last turn, again on each `paint`. `turn` is as it was last drawn."""
 
-    def __init__(self, painter: Painter, answer: Answer) -> None:
-        self.painter, self.answer = painter, answer
-        self.user = painter.chat.turn.user
+    def __init__(self, painter: Painter, answer: Answer, turn: Turn) -> None:
+        self.painter, self.answer, self.turn = painter, answer, turn
+        painter.turn = turn.user.id
+        history = painter.chat.state.history
+        self._changes = versions.changes_elsewhere(history, turn.user.id)
+        self._stepper = versions.stepper(history, turn.user.id)
         self._streaming = False
 
     def paint(self) -> None:
         chat = self.painter.chat
         turn, live = snapshot(chat)
-        if turn.user is not self.user:
+        if turn.user.id != self.turn.user.id:
             st.rerun()
+        self.turn, above = turn, [self._changes] if self._changes else []
         if turn.over and self._streaming:  # the last word must wait for neither highlighting nor the price list
-            self.painter.paint(self.answer.blocks(turn, live, rough=True))
+            self.painter.paint([*above, *self.answer.blocks(turn, live, rough=True)])
         self._streaming = not turn.over
-        blocks = self.answer.blocks(turn, live)
+        blocks = [*above, *self.answer.blocks(turn, live)]
         if turn.over:
-            blocks.append(self.answer.footer(turn))
-        elif chat.agent and chat.agent.stepping:
-            blocks.append(steering.loop_diagram(turn, stage=2 if turn.open_calls else 1))
+            blocks.append(self.answer.footer(turn, self._stepper))
+        elif chat.stepping:
+            blocks.append(steering.loop_diagram(turn))
         self.painter.paint(blocks)
 
 
 def draw(session: Session, box: DeltaGenerator) -> LastTurn | None:
     chat = session.chat
-    entries = chat.entries
+    history = chat.state.history
+    entries = history.entries
     starts = [at for at, entry in enumerate(entries) if entry.kind == "user"]
     opened_chat, more = st.session_state.get("earlier turns", ("", 0))
     more *= opened_chat == chat.id
@@ -59,15 +66,16 @@ def draw(session: Session, box: DeltaGenerator) -> LastTurn | None:
     rendered = st.session_state.rendered = {}
     last = None
     for place, turn in enumerate(shown):
-        key = chat.id, turn.user.at, len(turn.entries) if turn is not shown[-1] else None
-        if turn is shown[-1]:
-            question, answer = rendered[key] = before.get(key) or (html.joined(question_blocks(turn.user)), Answer())
-        else:
-            question, answer = rendered[key] = before.get(key) or _finished(turn)
+        missing, is_last = _missing_files(chat, turn), turn is shown[-1]
+        key = chat.id, turn.user.id, missing, None if is_last else (turn.position, len(history.versions(turn.user.id)))
+        question, answer = rendered[key] = before.get(key) or (
+            html.joined(question_blocks(turn.user, missing)),
+            Answer() if is_last else _finished(turn, history),
+        )
         _painter(session, chat, box, "user", place).paint(question)
         painter = _painter(session, chat, box, "assistant", place)
         if isinstance(answer, Answer):
-            last = LastTurn(painter, answer)
+            last = LastTurn(painter, answer, turn)
         else:
             painter.paint(answer)
     for _ in range(leftovers("messages", 2 * len(shown))):
@@ -75,30 +83,16 @@ def draw(session: Session, box: DeltaGenerator) -> LastTurn | None:
     return last
 
 
-def queue(chat: Chat) -> str:
-    """The messages that are not turns yet."""
-    return "".join(
-        html.note(
-            ("Reading your files… " if queued.uploads and not chat.agent else "Queued until this turn ends: ")
-            + html.opening(queued.user.text, 300, 3)
-        )
-        for queued in chat.queue
-    )
+def _missing_files(chat: Chat, turn: Turn) -> frozenset[str]:
+    """After an import, or on a disk that was wiped. An image is part of the transcript, and so never missing."""
+    names = (file.name for file in turn.user.attachments if not (file.failed or file.image))
+    return frozenset(name for name in names if not (chat.folder / "workspace" / safe_name(name)).is_file())
 
 
-def tools_needed(chat: Chat, session: Session) -> str:
-    """A note for each file just attached that none of the tools that are on can read."""
-    notes = []
-    for file in chat.turn.user.attachments if chat.entries else ():
-        readers = [name for name in session.catalog.tools if name in file.summary.replace(file.name, "")]
-        if readers and not any(session.choices.is_on(name, session.assistant, session.catalog) for name in readers):
-            notes.append(html.note(f"To let the model read {file.name}, switch on {' or '.join(readers)}.", "warning"))
-    return "".join(notes)
-
-
-def _finished(turn: Turn) -> tuple[list[Block], list[Block]]:
-    answer = Answer()
-    return html.joined(question_blocks(turn.user)), html.joined([*answer.blocks(turn, Live()), answer.footer(turn)])
+def _finished(turn: Turn, history: History) -> list[Block]:
+    answer, id = Answer(), turn.user.id
+    footer = answer.footer(turn, versions.stepper(history, id))
+    return html.joined([versions.changes_elsewhere(history, id), *answer.blocks(turn), footer])
 
 
 def _painter(session: Session, chat: Chat, box: DeltaGenerator, role: str, place: int) -> Painter:

@@ -1,9 +1,11 @@
 """What is on screen first: navigation, style and the input box.
 
-This imports little, so that on a cold server the person can start typing while the harness loads.
+This imports little, so that on a cold server the person can start typing while the harness loads. The box and the
+sidebar are drawn outside the pages, so the browser keeps them, with whatever is typed, when the page changes.
 """
 
 import sys
+from collections import deque
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -17,6 +19,7 @@ from agent.access import Access, judge
 ROOT = Path(__file__).parents[1]
 STATIC = ROOT / "ui" / "static"
 PAGES = {"chat": "forum", "inspector": "troubleshoot", "tools": "handyman", "compare": "compare_arrows"}
+NO_BOX = '<style>[data-testid="stBottom"] { display: none; }</style>'
 
 # Threads take turns every millisecond, so that an import or a long render does not hold up streams and clicks.
 sys.setswitchinterval(0.001)
@@ -30,9 +33,12 @@ def navigate() -> None:
     chat = chosen.title == "Chat"
     title = "Vitrina" if chat else f"{chosen.title} · Vitrina"
     st.set_page_config(title, layout="centered" if chat else "wide", initial_sidebar_state=330)
-    st.html(_style())
-    if chat:
-        _input_box()
+    st.html(_style() if chat else _style() + NO_BOX)
+    _input_box()
+
+    from ui import shell
+
+    shell.begin(chosen.title.lower())
     token = navigated.set(True)
     try:
         chosen.run()
@@ -55,18 +61,20 @@ def access() -> Access:
     return decided
 
 
+def outbox() -> deque[Any]:
+    """The messages that have been typed and that the session has yet to send."""
+    messages: deque[Any] = st.session_state.setdefault("outbox", deque())
+    return messages
+
+
 def _input_box() -> None:
-    """A message goes into the outbox, for the session to send. One that is refused comes back."""
-    state = st.session_state
-    if "refused" in state:
-        state.message = state.pop("refused")
     with st.bottom:  # here Streamlit does no scrolling of its own; the bridge follows the answer
         st.chat_input(
             "Ask something",
             key="message",
             accept_file="multiple",
             max_upload_size=(limits.LOG_BYTES if access().owner else limits.VISITOR_FILE_BYTES) // limits.MB,
-            on_submit=lambda: state.setdefault("outbox", []).append(state.message),
+            on_submit=lambda: outbox().append(st.session_state.message),
         )
 
 

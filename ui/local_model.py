@@ -13,7 +13,7 @@ def panel(session: Session, place: str) -> None:
     """`place` tells apart the copies of this panel on a page."""
 
     def choose() -> None:
-        session.choices.preferences.provider = Local.name
+        session.choices.pick_model(session.chat, Local.name)
 
     def fetch() -> None:
         download.start(session.access)
@@ -27,7 +27,7 @@ def panel(session: Session, place: str) -> None:
         if status.state == "downloading":
             _progress()
         elif status.state == "ready":
-            if session.choices.preferences.provider != Local.name:
+            if session.provider.name != Local.name:
                 st.button("Use the built-in model", f"{place} use", on_click=session.later(choose))
         elif session.access.owner:
             if status.size:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import count, zip_longest
-from time import sleep, thread_time
+from time import monotonic, sleep, thread_time
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -17,6 +17,7 @@ from ui.render.charts import echarts_option
 from ui.session import Session
 
 BLANK = "<i hidden></i>"
+LOADING_FRAME_SECONDS = 2
 
 
 class Painter:
@@ -28,6 +29,7 @@ class Painter:
 
     def __init__(self, session: Session, chat: Chat, box: DeltaGenerator, name: str) -> None:
         self.session, self.chat, self.box, self.name = session, chat, box, name
+        self.turn = ""  # the id of the turn that it draws, if that can have buttons
         self._slots: list[DeltaGenerator] = []
         self._drawn: list[Block] = []
         self._panels = count()
@@ -53,7 +55,7 @@ class Painter:
                 elif isinstance(piece, Chart):
                     st.echarts_chart(echarts_option(piece), height=290, renderer="svg")
                 else:
-                    steering.call_buttons(self.session, self.chat, piece)
+                    steering.call_buttons(self.session, self.chat, self.turn, piece)
 
 
 def leftovers(name: str, needed: int) -> int:
@@ -65,13 +67,23 @@ def leftovers(name: str, needed: int) -> int:
 
 def follow(session: Session, *chats: Chat) -> Iterator[None]:
     """Yield once for each frame to draw, until the chats are idle or the person clicks."""
+    painted_at = 0.0
     with closing(frames(*chats)) as changes:
         for number, changed in enumerate(changes):
             st.session_state.get("session")  # where Streamlit can end this run for a newer one
+            if number and session.has_changed():
+                st.rerun()
+            busy = any(chat.busy for chat in chats)
+            if session.loading and busy:  # the browser has yet to load the controls, and they come first
+                changed = monotonic() - painted_at > LOADING_FRAME_SECONDS
             if changed:
-                before = thread_time()
+                if session.chat in chats:
+                    session.painted = session.chat.position, session.chat.busy
+                before, painted_at = thread_time(), monotonic()
                 yield
                 if session.dialog:  # its widgets do not work until the script ends
                     return
-                if number and (spent := thread_time() - before) > 0.01 and any(chat.busy for chat in chats):
+                if number and busy and (spent := thread_time() - before) > 0.01:
                     sleep(spent)  # a huge table must leave time for the stream
+    if session.has_changed():
+        st.rerun()

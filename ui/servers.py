@@ -3,7 +3,6 @@
 import streamlit as st
 
 from agent.mcp import parse_servers
-from ui import widgets
 from ui.render import html
 from ui.session import Session
 
@@ -38,5 +37,3 @@ def panel(session: Session) -> None:
         else:
             st.caption("From here, only servers with a `url` can be added. They last as long as this tab's session.")
         st.form_submit_button("Connect", on_click=session.later(add))
-    if session.notice:
-        widgets.notes([session.notice], "error")

@@ -2,12 +2,12 @@
 
 import hashlib
 import secrets
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
-from functools import partial
 from typing import Any, ParamSpec
 
 import streamlit as st
@@ -15,63 +15,109 @@ from streamlit.typing import ChatInputValue
 
 from agent import Agent, library, providers, store
 from agent.access import Access, Refused
-from agent.chat import Chat, Upload
+from agent.chat import Chat
+from agent.config import Config
 from agent.mcp import Connections
-from tools.assistants import DEFAULT, Assistant, assistants
-from tools.attachments import attach
+from agent.providers.base import Provider
+from agent.providers.tour import scripts
+from agent.state import State
+from agent.transcript import new_id
+from tools.assistants import assistants
 from tools.catalog import catalog
 from ui import frame
 from ui.choices import Choices
+from ui.listing import ChatList
 
 P = ParamSpec("P")
 
 
 class Session:
     def __init__(self) -> None:
-        self.access = frame.access()
+        self.id, self.access = new_id(), frame.access()
         # Until a visitor's browser has told us its secret, it goes by the one that we offer it.
         self.offered_secret = "" if self.access.owner else secrets.token_hex(32)
         if self.offered_secret:
             self.access = _visitor(self.access, self.offered_secret)
-        saved = {}
-        with suppress(store.Unavailable):
-            saved = store.current().preferences(self.access.user) if self.access.owner else {}
-        self.choices = Choices(self.access, saved)
-        if isinstance(minutes := st.context.timezone_offset, int) and abs(minutes) < 24 * 60:
-            self.choices.timezone = timezone(timedelta(minutes=-minutes))
-        self.servers = _connections(self.access)
-        self.chat = library.new(self.access)
+        minutes = st.context.timezone_offset
+        zone = timezone(timedelta(minutes=-minutes)) if isinstance(minutes, int) and abs(minutes) < 24 * 60 else None
+        self.choices, self.servers, self.chats = Choices(self.access, zone), _connections(self.access), ChatList()
+        self._load_catalog()
+        self.chat = library.new(self.access, State(config=self.choices.starting_config()))
+        self.wanted_chat = ""  # the id in the URL, until that chat has been opened
         self.notice = ""  # why the last thing asked for was not done
         self.dialog: Callable[[], None] | None = None
         self.page = self.destination = ""  # the page that shows, and the one to switch to
-        self._saved = self.choices.to_save()
+        self.inspected = "", ""  # the chat's last turn when another was picked in the Inspector, and that other
+        self.loading = False  # the tab has opened on an answer, and its browser is still loading the controls
+        self.runs = self.checks = self.heard = 0  # of the script; of the timer since the last run; typed messages
+        self.returned: dict[str, str] = {}  # texts for the browser to put back into the box, each under an id
+        self.painted: tuple[str, bool] | None = None  # how far the page has drawn the chat, if it shows it
+        self._drawn: object = None
+        self._notice_about: object = None
         self._in_url = ""
         self._pending: deque[Callable[[], object]] = deque()
+        self._acting = threading.Lock()  # a run that has been replaced may still be at work
         self.attempt(self.servers.add_host_servers)
         if self.access.owner and (model := providers.default_model()):
             self.attempt(lambda: providers.find(model))  # a misspelt VITRINA_MODEL
         library.keep_sweeping()
 
-    def later(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
-        """A widget's callback. It acts once all callbacks have run, so it sees a key that was pasted with the click."""
-        return lambda: self._pending.append(lambda: function(*args, **kwargs))
+    @property
+    def config(self) -> Config:
+        """The open chat's set-up."""
+        return self.choices.usable(self.chat.config)
 
-    def catch_up(self) -> None:
+    @property
+    def provider(self) -> Provider:
+        return self.choices.login(self.config.model.partition(":")[0])
+
+    def agent(self) -> Agent:
+        return self.choices.agent(self.config)
+
+    def soon(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Act once all callbacks have run, so that the action sees a key that was pasted with the click."""
+        self._pending.append(lambda: function(*args, **kwargs))
+
+    def later(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
+        """A widget's callback, which acts `soon`."""
+        return lambda: self.soon(function, *args, **kwargs)
+
+    def catch_up(self, page: str) -> None:
         """Do what was asked for since the last run, before anything is drawn."""
-        self.drawn_servers = [server.state for server in self.servers.servers]
-        self.catalog = catalog(self.access, self.servers)
-        self.assistants, problems = assistants(self.access)
-        self.problems = self.catalog.problems + problems
-        self.attempt(self._follow_url)
-        self._pending += [partial(self._send_typed, message) for message in st.session_state.pop("outbox", ())]
-        while self._pending:
-            self.notice = ""
-            self.attempt(self._pending.popleft())
-        library.touch(self.chat)
-        if self.access.owner and (preferences := self.choices.to_save()) != self._saved:
-            store.current().prefer(self.access.user, preferences)
-            self._saved = preferences
+        outbox, in_url = frame.outbox(), st.query_params.get("chat", "")
+        with self._acting:
+            self.page, self.runs, self.checks, self.painted = page, self.runs + 1, 0, None
+            if self._notice_about not in (None, self._situation()):
+                self.notice = ""
+            if page != "inspector" and self.destination != "inspector":
+                self.inspected = "", ""
+            if in_url != self._in_url:
+                self.wanted_chat = self._in_url = in_url
+            self._load_catalog()
+            library.refresh(self.chat)
+            self.attempt(self._open_wanted_chat)
+            while self._pending:
+                self.notice = ""
+                self.attempt(self._pending.popleft())
+            while outbox and not (self.offered_secret and self.wanted_chat):
+                self.notice = ""
+                self.attempt(lambda: self._send_typed(outbox.popleft()))
+            if self.chat.deleted.is_set():
+                self._start_over(self.choices.starting_config())
+                self.notice = self.notice or "That chat has been deleted."
+            self.loading &= self.chat.busy and page == "chat"
+            self._notice_about, self._drawn = self._situation(), self._looks()
         self._update_url()
+
+    def has_changed(self) -> bool:
+        """Whether something that only a new run can draw has changed since this one began."""
+        return self._drawn != self._looks()
+
+    def is_behind(self) -> bool:
+        """Whether anything at all has changed that this tab shows."""
+        moved_on = self.painted not in (None, (self.chat.position, self.chat.busy))
+        can_open = bool(self.wanted_chat) and not store.current().trouble
+        return moved_on or can_open or self.has_changed() or self.chats.is_behind(self.access)
 
     def attempt(self, action: Callable[[], object]) -> None:
         try:
@@ -81,17 +127,23 @@ class Session:
         except store.Unavailable as error:
             self.notice = f"Saved chats cannot be reached right now: {error}."
 
-    @property
-    def assistant(self) -> Assistant:
-        return self.assistants.get(self.choices.preferences.assistant, self.assistants[DEFAULT])
-
-    def agent(self, model: str = "") -> Agent:
-        return self.choices.agent(self.assistant, self.catalog, model)
-
-    def send(self, text: str, model: str = "", uploads: Sequence[Upload] = ()) -> None:
-        if not self.chat.entries:
+    def send(self, text: str, files: Sequence[tuple[str, bytes]] = (), tour: str = "") -> None:
+        chat, model = self.chat, self.choices.named_in_full(self.config.model)
+        if not chat.state.begun:
             library.check_room(self.access)
-        self.chat.send(text, self.agent(model), uploads)
+        chat.configure(lambda config: replace(self.choices.usable(config), model=model))
+        if tour:
+            chat.configure(lambda config: config.with_tools(scripts()[tour].tools))
+        chat.send(text, self.choices.agent, files, tour)
+        self.wanted_chat = ""
+
+    def take_back(self, id: str) -> None:
+        self.returned = self.returned | {new_id(): self.chat.take_back(id)}
+        self._delete_if_emptied()
+
+    def drop_file(self, id: str) -> None:
+        self.chat.drop_upload(id)
+        self._delete_if_emptied()
 
     def identify(self, secret: str) -> None:
         """Take the secret that the browser keeps. Only its hash is used, and stored."""
@@ -99,43 +151,68 @@ class Session:
             self.offered_secret, self.access = "", _visitor(self.access, secret)
             self.choices.become(self.access)
             library.hand_over(self.chat, self.access)  # a quick visitor may have begun it already
-            self._follow_url()
+            self._open_wanted_chat()
 
     def show(self, chat: Chat) -> None:
-        self.chat, self.dialog = chat, None
+        self.chat, self.dialog, self.wanted_chat = chat, None, ""
         self.destination = "chat" if self.page != "inspector" or not chat.entries else ""
 
     def new_chat(self) -> None:
-        self.show(library.new(self.access))
+        self.show(library.new(self.access, State(config=self.choices.starting_config())))
 
     def open(self, id: str) -> None:
         chat = library.find(self.access, id)
         if not chat:
+            self.wanted_chat = ""
             raise Refused("That chat is not here: it was deleted, has expired, or belongs to another browser.")
         self.show(chat)
 
     def open_dialog(self, dialog: Callable[..., None], *args: Any) -> None:
         self.dialog = lambda: dialog(self, *args)
 
-    def _send_typed(self, message: ChatInputValue) -> None:
-        try:
-            self.send(message.text, uploads=[partial(attach, file.name, file.getvalue()) for file in message.files])
-        except Refused:
-            st.session_state.refused = message.text
-            raise
+    def _load_catalog(self) -> None:
+        self.drawn_servers = [server.state for server in self.servers.servers]
+        self.catalog = self.choices.catalog = catalog(self.access, self.servers)
+        self.choices.assistants, problems = assistants(self.access)
+        self.problems = self.catalog.problems + problems
 
-    def _follow_url(self) -> None:
-        wanted = st.query_params.get("chat", "")
-        if wanted and wanted != self._in_url and not self.offered_secret:
-            self._in_url = wanted
-            self.open(wanted)
-            self.destination = ""
+    def _send_typed(self, message: ChatInputValue) -> None:
+        """A message that is refused goes back into the box."""
+        self.heard, self.returned = self.heard + 1, {}
+        try:
+            self.send(message.text, [(file.name, file.getvalue()) for file in message.files])
+        except Refused as refusal:
+            self.returned = {new_id(): message.text}
+            raise Refused(f"{refusal} Attach your files again, too." if message.files else refusal) from None
+
+    def _delete_if_emptied(self) -> None:
+        if not self.chat.state.begun:
+            emptied = self.chat
+            self._start_over(emptied.config)
+            with suppress(store.Unavailable):
+                library.delete(self.access, emptied.id)
+
+    def _start_over(self, config: Config) -> None:
+        self.chat, self.dialog = library.new(self.access, State(config=config)), None
+
+    def _open_wanted_chat(self) -> None:
+        if self.wanted_chat and not self.offered_secret:
+            self.open(self.wanted_chat)
+            self.notice, self.destination, self.loading = "", "", True
 
     def _update_url(self) -> None:
-        id = self.chat.id if self.chat.begun else ""
-        if id != st.query_params.get("chat", "") and (id or not self.offered_secret):
+        self._in_url = id = self.wanted_chat or (self.chat.id if self.chat.state.begun else "")
+        if id != st.query_params.get("chat", ""):
             st.query_params.from_dict({"chat": id} if id else {})
-        self._in_url = id
+
+    def _situation(self) -> object:
+        """A notice holds only on its page, in its chat, and while the queue is as it was."""
+        return self.page, self.chat.id, len(self.chat.queue)
+
+    def _looks(self) -> object:
+        chat, state = self.chat, self.chat.state
+        problem = chat.record and chat.record.problem
+        return chat.id, state.config, state.queue, state.uploads, bool(chat.reading), chat.deleted.is_set(), problem
 
 
 def current() -> Session:

@@ -1,53 +1,62 @@
-"""How every page begins: the session, the bridge to the browser, and the sidebar."""
+"""What surrounds every page: the session, the bridge to the browser, the sidebar, and keeping up with other tabs."""
 
-from typing import Any
+from time import sleep
 
 import streamlit as st
 
-from ui import chats, frame, sidebar, steering
+from agent import library
+from ui import bridge, frame, sidebar, warmup
 from ui.session import Session, current
 
+CHECK_SECONDS = 1.5
+IDENTIFY_SECONDS = 10
 
-def enter(name: str) -> Session:
-    """Begin a page. On a server that has only just started, Streamlit runs a linked page without app.py."""
-    if not frame.navigated.get():
-        frame.navigate()
-        st.stop()
+
+def begin(page: str) -> None:
+    """Do what the person has asked for, and draw all that is not the page itself."""
     session = current()
-    session.page = name
-    session.catch_up()
-    if "refused" in st.session_state and name == "chat":
-        st.rerun()
-    destination, session.destination = session.destination or name, ""
-    if destination != name:
+    session.catch_up(page)
+    destination, session.destination = session.destination or page, ""
+    if destination != page:
         st.switch_page(frame.page(destination))
-    chat = session.chat
-    followed = f"{chat.id} {chat.turn.user.at}" if name == "chat" and chat.entries else ""
-    data = {"secret": session.offered_secret, "follow": followed}
-    _bridge()(key="bridge", data=data, on_event_change=lambda: _hear(session))
+    bridge.draw(session)
+    if session.offered_secret and session.wanted_chat:
+        _wait_for_the_secret()
     with st.sidebar:
         sidebar.draw(session)
     if session.dialog:
         session.dialog()
-    return session
 
 
-def _hear(session: Session) -> None:
-    """A click on a plain button, or the visitor's secret. The browser sent it, so none of it is trusted."""
-    match st.session_state.bridge.get("event"):
-        case {"action": "identify", "value": str(secret)}:
-            session.later(session.identify, secret)()
-        case {"action": "open", "value": str(id)}:
-            session.later(session.open, id)()
-        case {"action": "manage", "value": str(id)}:
-            session.open_dialog(chats.manage, id)
-        case {"action": "what-if", "value": str(call_id)}:
-            session.open_dialog(steering.what_if, call_id)
-        case {"action": "inspect", "value": str(start)}:
-            st.session_state.inspected = session.chat.id, start
-            session.destination = "inspector"
+def enter() -> Session:
+    """Begin a page. On a server that has only just started, Streamlit runs a linked page without app.py."""
+    if not frame.navigated.get():
+        frame.navigate()
+        st.stop()
+    return current()
 
 
-@st.cache_resource(show_spinner=False)
-def _bridge() -> Any:
-    return st.components.v2.component("bridge", js=(frame.STATIC / "bridge.js").read_text("utf-8"))
+def leave(session: Session) -> None:
+    """End a page. Nothing runs after this until the person acts, so a timer looks out for changes from elsewhere."""
+    _keep_up()
+    if not session.dialog:
+        warmup.start(session)
+
+
+@st.fragment(run_every=CHECK_SECONDS)
+def _keep_up() -> None:
+    """Because this has a timer, the browser also asks for the page again whenever it has had to reconnect."""
+    session = current()
+    library.touch(session.chat)
+    if session.checks:  # the first is part of the run that has just drawn the page
+        library.refresh(session.chat)
+        if session.is_behind():
+            st.rerun()
+    session.checks += 1
+
+
+def _wait_for_the_secret() -> None:
+    """A visitor's chat opens only with the secret that the bridge is about to send, which ends this run."""
+    for _ in range(IDENTIFY_SECONDS * 20):
+        sleep(0.05)
+        st.session_state.get("session")  # where Streamlit can end this run for a newer one

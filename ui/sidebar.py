@@ -1,13 +1,17 @@
-"""The sidebar: chats, the model, the tools, and the settings that only experts need."""
+"""The sidebar: the list of chats, and the open chat's set-up."""
+
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from agent import limits
+from tools.catalog import reworded
 from ui import chats, local_model, warmup
-from ui.choices import PICKABLE, Choices
+from ui.choices import OUTPUT_TOKENS, PICKABLE, TEMPERATURES
 from ui.render import html
 from ui.session import Session
-from ui.widgets import attribute, bound, item, notes, plain
+from ui.widgets import bound, bound_choice, notes, plain, typed_field
 
 
 def draw(session: Session) -> None:
@@ -20,16 +24,14 @@ def draw(session: Session) -> None:
         if settings.open:  # a hidden widget costs the browser as much as one that shows
             with settings:
                 _settings(session)
-        st.toggle(
-            "Step mode", **attribute(session.choices, "stepping"), help="Pause before each request and each call."
-        )
+        st.toggle("Step mode", **_setting(session, "stepping"), help="Pause before each request and each call.")
     with st.container(gap="xsmall", key="toggles"):
         _tools(session)
 
 
-def login_fields(choices: Choices, place: str) -> None:
+def login_fields(session: Session, place: str) -> None:
     """The chosen provider's address and key. `place` tells apart the copies of these fields on a page."""
-    provider = choices.provider
+    choices, provider = session.choices, session.provider
     name = provider.name
 
     def move(url: str) -> None:
@@ -37,73 +39,85 @@ def login_fields(choices: Choices, place: str) -> None:
             choices.keys.pop(name, None)
         choices.urls[name] = url
 
+    def keep(key: str) -> None:
+        choices.keys[name] = key
+
     if provider.asks_for_url:
         hint = "Set by the host" if provider.as_host and provider.configured() else "https://host/v1"
-        st.text_input("Address", placeholder=hint, **bound(f"{place} url.{name}", choices.urls.get(name, ""), move))
+        typed_field("Address", f"{place} url.{name}", choices.urls.get(name, ""), move, placeholder=hint)
     if provider.key_variable:
         hosts = provider.as_host and not provider.missing
         hint = "Paste a key" if not hosts else "Already set up" if choices.access.owner else "The host pays"
-        typed = item(choices.keys, name, choices.keys.get(name, ""), f"{place} key")
-        st.text_input("API key", type="password", placeholder=hint, autocomplete="off", **typed)
+        secret = {"type": "password", "placeholder": hint, "autocomplete": "off"}
+        typed_field("API key", f"{place} key.{name}", choices.keys.get(name, ""), keep, **secret)
 
 
-def provider_picker(choices: Choices, place: str) -> None:
-    chosen = choices.preferences
-    usable = [name for name in PICKABLE if PICKABLE[name].key_variable or choices.login(name).as_host]
-    picked = bound(f"{place} provider", chosen.provider, lambda name: setattr(chosen, "provider", name))
-    st.selectbox("Provider", usable, format_func=lambda name: PICKABLE[name].label, filter_mode=None, **picked)
+def provider_picker(session: Session, place: str) -> None:
+    choices, current = session.choices, session.provider.name
+    usable = [
+        name for name in PICKABLE if name == current or PICKABLE[name].key_variable or choices.login(name).as_host
+    ]
+    picked = bound_choice(f"{place} provider", usable, current, partial(choices.pick_model, session.chat))
+    st.selectbox("Provider", format_func=lambda name: PICKABLE[name].label, filter_mode=None, **picked)
 
 
 def _model(session: Session) -> None:
-    choices = session.choices
-    provider, model = choices.provider, choices.model_of(choices.preferences.provider)
+    provider, model = session.provider, _model_id(session)
     with st.container(gap="xsmall"):
-        provider_picker(choices, "sidebar")
+        provider_picker(session, "sidebar")
         if provider.name == "local":
             local_model.panel(session, "sidebar")
             return
         options = list(dict.fromkeys(filter(None, [*provider.known_models, model])))
-        picked = item(choices.preferences.models, provider.name, model or None, "model")
-        st.selectbox(
-            "Model", options, index=0 if options else None, placeholder="Type an id", accept_new_options=True, **picked
-        )
-        login_fields(choices, "sidebar")
+        pick = partial(session.choices.pick_model, session.chat, provider.name)
+        picked = bound_choice(f"model.{provider.name}", options, model or None, pick)
+        st.selectbox("Model", placeholder="Type an id", accept_new_options=True, **picked)
+        login_fields(session, "sidebar")
         notes([warmup.problem(provider)], "warning")
 
 
+def _model_id(session: Session) -> str:
+    return session.choices.named_in_full(session.config.model).partition(":")[2]
+
+
 def _assistant(session: Session) -> None:
-    chosen = session.choices.preferences
-
-    def switch(name: str) -> None:
-        chosen.assistant, chosen.toggled, chosen.system = name, {}, None
-
-    st.selectbox(
-        "Assistant", session.assistants, filter_mode=None, **bound("assistant", session.assistant.name, switch)
-    )
+    choices, config = session.choices, session.config
+    names = list(dict.fromkeys([*choices.assistants, config.assistant, *config.set_aside]))  # its file may be gone
+    picked = bound_choice("assistant", names, config.assistant, partial(choices.pick_assistant, session.chat))
+    st.selectbox("Assistant", filter_mode=None, **picked)
 
 
 def _tools(session: Session) -> None:
-    choices = session.choices
+    config = session.config
+    on = {tool.name for tool in session.catalog.switched_on(config, session.provider.small)}
     notes(session.problems, "error")
     for title, group in session.catalog.groups.items():
         st.html(html.tag("p", "v-group", title))
         for tool in group:
-            on = choices.is_on(tool.name, session.assistant, session.catalog)
-            summary = html.opening(choices.reworded(tool).summary, 38)
+            summary = html.opening(reworded(tool, config).summary, 38)
+            toggle = partial(session.choices.toggle, session.chat, tool.name)
             label = f"{plain(tool.name)}  \n:gray[:small[{plain(summary)}]]"
-            st.toggle(label, **item(choices.preferences.toggled, tool.name, on, "tool"))
+            st.toggle(label, **bound(f"tool.{tool.name}", tool.name in on, toggle))
 
 
 def _settings(session: Session) -> None:
-    choices, chosen = session.choices, session.choices.preferences
-    system = session.assistant.system if chosen.system is None else chosen.system
-    typed = bound("system", system, lambda text: setattr(chosen, "system", text))
-    st.text_area("System prompt", height=170, max_chars=50_000, **typed)
-    st.number_input("Output limit, in tokens", 16, 128_000, step=1024, **attribute(chosen, "max_tokens"))
+    choices, config = session.choices, session.config
+    typed = bound("system", config.system, partial(choices.set_prompt, session.chat))
+    st.text_area("System prompt", height=170, max_chars=max(50_000, len(config.system)), **typed)
+    assistant = choices.assistants.get(config.assistant)
+    reset = session.later(choices.reset_assistant, session.chat, config.assistant)
+    unchanged = not assistant or config == config.with_role_of(assistant.config)
+    st.button("Reset the prompt and tools", icon=":material/undo:", type="tertiary", disabled=unchanged, on_click=reset)
+    st.number_input("Output limit, in tokens", *OUTPUT_TOKENS, step=1024, **_setting(session, "max_tokens"))
+    effort = _setting(session, "effort")
     efforts = ["low", "medium", "high"]
-    st.segmented_control("Reasoning effort", efforts, format_func=str.title, **attribute(chosen, "effort"))
-    most_steps = 200 if session.access.owner else limits.VISITOR_STEPS
-    st.number_input("Step limit", 1, most_steps, **attribute(chosen, "max_steps"))
-    if choices.provider.takes_temperature(choices.model_of(chosen.provider)):
-        typed = attribute(chosen, "temperature")
-        st.number_input("Temperature", 0.0, 2.0, None, 0.1, placeholder="The model's default", **typed)
+    st.segmented_control("Reasoning effort", efforts, default=effort.pop("value"), format_func=str.title, **effort)
+    st.number_input("Step limit", 1, limits.most_steps(session.access), **_setting(session, "max_steps"))
+    if session.provider.takes_temperature(_model_id(session)):
+        typed = _setting(session, "temperature")
+        st.session_state.setdefault(typed["key"], typed.pop("value"))  # with a default, it could not be emptied
+        st.number_input("Temperature", *TEMPERATURES, value=None, step=0.1, placeholder="The model's default", **typed)
+
+
+def _setting(session: Session, name: str) -> dict[str, Any]:
+    return bound(name, getattr(session.config, name), partial(session.choices.set, session.chat, name))

@@ -1,105 +1,115 @@
-"""The controls with which a person steers a turn: approvals, step mode, what-if, retry and edit."""
+"""The controls with which a person steers a turn: stop, approvals, step mode, what-if, retry and edit.
+
+A button's key names what it acts on. So a click on a button that is out of date cannot reach its successor.
+"""
 
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from agent import Agent, library, limits
+from agent import library, limits
 from agent.access import Refused
 from agent.actions import undecided_calls
 from agent.chat import Chat
 from agent.draft import parsed_arguments
-from agent.transcript import Call, Decision, Result, Turn, last_setup, turns
-from ui import dialogs
+from agent.providers.tour import scripts
+from agent.transcript import Call, Decision, Result, Turn, turns, unrun
+from ui import dialogs, widgets
 from ui.render import html
 from ui.session import Session
 
 STAGES = ("Your message", "Ask the model", "Run the tools", "Answer")
+MOVED_ON = "The chat has moved on since you opened this, so nothing was changed."
 
 
-def call_buttons(session: Session, chat: Chat, call: Call) -> None:
+def stop_button(session: Session, chat: Chat) -> None:
+    state = chat.state
+    id = state.queue[0].message.id if chat.reading and state.queue else state.history.last
+    st.button("Stop", f"stop.{id}", icon=":material/stop:", on_click=session.later(chat.stop, id))
+
+
+def call_buttons(session: Session, chat: Chat, turn: str, call: Call) -> None:
+    """`turn` is the id of the call's turn, as a model may use the same call id again in another version."""
+    source, name = session.choices.agent, f"{turn}.{call.id}"
+    allow = session.later(chat.decide, Decision(call.id), source, turn)
+    deny = session.later(chat.decide, unrun(call.id, "denied"), source, turn)
     with st.container(horizontal=True, gap="xsmall"):
-        yes = "Allow" if call.gate == "approval" else "Run"
-        st.button(
-            yes, f"allow.{chat.id}.{call.id}", type="primary", on_click=session.later(chat.decide, Decision(call.id))
-        )
-        st.button("Deny", f"deny.{chat.id}.{call.id}", on_click=session.later(chat.deny, call.id))
-        if chat.agent and chat.agent.stepping:
+        st.button("Allow" if call.gate == "approval" else "Run", f"allow.{name}", type="primary", on_click=allow)
+        st.button("Deny", f"deny.{name}", on_click=deny)
+        if chat.stepping or call.gate == "step":
             for label, dialog in {"Edit arguments": _edit_arguments, "Type the result": _type_result}.items():
-                opener = session.later(session.open_dialog, dialog, chat, call)
-                st.button(label, f"{label}.{chat.id}.{call.id}", on_click=opener)
+                opener = session.later(session.open_dialog, dialog, chat, turn, call)
+                st.button(label, f"{label}.{name}", on_click=opener)
 
 
-def turn_buttons(session: Session, chat: Chat) -> None:
+def turn_buttons(session: Session, chat: Chat, turn: Turn) -> None:
     """What can be done with a chat's last turn while nothing is running."""
-    turn = chat.turn
-    if chat.agent and chat.agent.stepping:
-        _pause_buttons(session, chat, chat.agent)
-    elif turn.over:
-        if turn.halt:
-            label = "Retry" if turn.halt.reason == "fault" else "Continue"
-            st.button(label, type="primary", on_click=session.later(resume, session, chat))
-        if not (turn.halt and turn.halt.reason == "fault"):
-            st.button(
-                "Retry", icon=":material/refresh:", type="tertiary", on_click=session.later(_retry, session, chat)
-            )
-        edit = session.later(session.open_dialog, _edit_message, chat)
-        st.button("Edit my message", icon=":material/edit:", type="tertiary", on_click=edit)
+    at, source = turn.position, session.choices.agent
+    resume = session.later(chat.resume, at, source)
+    if not turn.over:
+        steps = [call for call in undecided_calls(turn) if call.gate == "step"]
+        if len(steps) > 1 or not turn.open_calls:
+            label = "Run them all" if steps else "Ask the model"
+            st.button(label, f"step.{at}", type="primary", icon=":material/step:", on_click=resume)
+        if steps or not turn.open_calls or chat.stepping:
+            st.button("Run to the end", f"finish.{at}", on_click=session.later(chat.resume, at, source, True))
+        return
+    failed = turn.halt is not None and turn.halt.reason == "fault"
+    if turn.halt:
+        st.button("Retry" if failed else "Continue", f"resume.{at}", type="primary", on_click=resume)
+    if not failed:
+        retry = session.later(_redo, session, chat, turn, turn.user.text, turn.tour)
+        st.button("Retry", f"retry.{at}", icon=":material/refresh:", type="tertiary", on_click=retry)
+    elif tour := _tour_of(chat, turn):
+        replay = session.later(_redo, session, chat, turn, scripts()[tour].question, tour)
+        st.button("Play the tour again", f"replay.{at}", icon=":material/replay:", on_click=replay)
+    edit = session.later(session.open_dialog, _edit_message, chat, turn)
+    st.button("Edit my message", f"edit.{at}", icon=":material/edit:", type="tertiary", on_click=edit)
 
 
-def loop_diagram(turn: Turn, stage: int) -> str:
+def loop_diagram(turn: Turn) -> str:
+    stage = 2 if turn.open_calls else 1
+    step = sum(bool(reply.calls) for reply in turn.replies) + (stage == 1)
     marks = ['<span aria-current="step">▶ ' if at == stage else "<span>" for at in range(len(STAGES))]
     message, model, tools, answer = (f"{mark}{name}</span>" for mark, name in zip(marks, STAGES, strict=True))
-    return html.wrap(
-        "div", "v-loop", f"<b>Step {len(turn.replies) + (stage == 1)}</b>{message}→{model}⇄{tools}→{answer}"
-    )
+    return html.wrap("div", "v-loop", f"<b>Step {step}</b>{message}→{model}⇄{tools}→{answer}")
 
 
-def resume(session: Session, chat: Chat) -> None:
-    """A tour goes on as a tour, until it meets something that only a model can follow."""
-    turn = chat.turn
-    lost = bool(turn.halt and turn.halt.reason == "fault")
-    chat.resume(session.agent("" if lost else _tour(chat)))
+def _redo(session: Session, chat: Chat, turn: Turn, text: str, tour: str) -> bool:
+    if tour in scripts() and chat.position == turn.position:
+        chat.configure(lambda config: config.with_tools(scripts()[tour].tools))
+    return chat.redo(turn.position, session.choices.agent, text, tour)
 
 
-def _retry(session: Session, chat: Chat) -> None:
-    """A tour starts over in a new chat, as its script counts on untouched sample data."""
-    if tour := _tour(chat):
-        session.new_chat()
-        session.send(chat.turn.user.text, tour)
-    else:
-        chat.redo(session.agent())
-
-
-def _tour(chat: Chat) -> str:
-    """The tour that is playing in the last turn, if one is."""
-    setup = last_setup(chat.entries)
-    return setup.model if setup and setup.model.startswith("tour:") and len(turns(chat.entries)) == 1 else ""
-
-
-def _pause_buttons(session: Session, chat: Chat, agent: Agent) -> None:
-    steps = [call for call in undecided_calls(chat.turn) if call.gate == "step"]
-    if len(steps) > 1 or not chat.turn.open_calls:
-        label = "Run them all" if steps else "Ask the model"
-        st.button(label, type="primary", icon=":material/step:", on_click=session.later(chat.resume, agent))
-    st.button("Run to the end", on_click=session.later(chat.resume, replace(agent, stepping=False)))
+def _tour_of(chat: Chat, turn: Turn) -> str:
+    """The tour that some version of this turn played."""
+    history = chat.state.history
+    tours = [history.message(id).tour for id in history.versions(turn.user.id)]
+    return next((tour for tour in tours if tour in scripts()), "")
 
 
 @st.dialog("Edit your message", width="medium", on_dismiss=dialogs.close)
-def _edit_message(session: Session, chat: Chat) -> None:
+def _edit_message(session: Session, chat: Chat, turn: Turn) -> None:
+    def send(text: str) -> None:
+        tour = turn.user.tour if text.strip() == turn.user.text else ""
+        if not _redo(session, chat, turn, turn.user.text if tour else text, tour):
+            raise Refused(MOVED_ON)
+
+    st.caption("This adds a version of the turn. You can step back to this one.")
     with st.form("edit message", border=False):
-        text = st.text_area("Your message", chat.turn.user.text, height=160)
+        text = st.text_area("Your message", turn.user.text, height=160)
         if st.form_submit_button("Send again", type="primary"):
-            dialogs.finish(lambda: chat.redo(session.agent(), text))
+            dialogs.finish(lambda: send(text))
 
 
 @st.dialog("Edit the arguments", width="medium", on_dismiss=dialogs.close)
-def _edit_arguments(session: Session, chat: Chat, call: Call) -> None:
+def _edit_arguments(session: Session, chat: Chat, turn: str, call: Call) -> None:
     def run(arguments: str) -> None:
-        if parsed_arguments(replace(call, arguments=arguments)) is None:
+        edited = parsed_arguments(replace(call, arguments=arguments))
+        if edited is None:
             raise Refused('The arguments must be one JSON object, such as {"city": "Madrid"}.')
-        chat.decide(Decision(call.id, arguments))
+        _decide(session, chat, turn, Decision(call.id, None if edited == parsed_arguments(call) else arguments))
 
     with st.form("edit arguments", border=False):
         arguments = st.text_area("Arguments, as JSON", call.arguments, height=160)
@@ -108,27 +118,35 @@ def _edit_arguments(session: Session, chat: Chat, call: Call) -> None:
 
 
 @st.dialog("Type the result", width="medium", on_dismiss=dialogs.close)
-def _type_result(session: Session, chat: Chat, call: Call) -> None:
-    if result := _result_form(call.id, "", "Use this result"):
-        dialogs.finish(lambda: chat.decide(result))
+def _type_result(session: Session, chat: Chat, turn: str, call: Call) -> None:
+    if result := _result_form(Result(call.id, "done", ""), "Use this result"):
+        dialogs.finish(partial(_decide, session, chat, turn, result))
+
+
+def _decide(session: Session, chat: Chat, turn: str, outcome: Decision | Result) -> None:
+    if not chat.decide(outcome, session.choices.agent, turn):
+        raise Refused(MOVED_ON)
 
 
 @st.dialog("What if the tool had said…", width="medium", on_dismiss=dialogs.close)
-def what_if(session: Session, call_id: str) -> None:
+def what_if(session: Session, chat: Chat, call_id: str) -> None:
     def branch(result: Result) -> None:
-        session.show(library.branch(session.chat, result))
-        resume(session, session.chat)
+        session.show(twin := library.branch(chat, result))
+        twin.resume(twin.position, session.choices.agent)
 
-    st.caption("The agent goes on from your version in a new chat. This chat stays as it is.")
-    for turn in turns(session.chat.entries):
-        if call_id in turn.results and (result := _result_form(call_id, turn.results[call_id].text, "Branch")):
-            dialogs.finish(partial(branch, result))
+    real = next((turn.results[call_id] for turn in turns(chat.entries) if call_id in turn.results), None)
+    if not real:
+        widgets.notes([MOVED_ON], "error")
+        return
+    st.caption("The agent goes on from your version in a new chat, with the same model and tools. This chat stays.")
+    if result := _result_form(real, "Branch"):
+        dialogs.finish(partial(branch, result))
 
 
-def _result_form(call_id: str, text: str, label: str) -> Result | None:
+def _result_form(real: Result, label: str) -> Result | None:
     with st.form("result", border=False):
-        text = st.text_area("What the model gets", text, height=200, max_chars=limits.MESSAGE_CHARACTERS)
-        failed = st.checkbox("It is an error")
+        text = st.text_area("What the model gets", real.text, height=200, max_chars=limits.MESSAGE_CHARACTERS)
+        failed = st.checkbox("It is an error", real.status != "done")
         if st.form_submit_button(label, type="primary"):
-            return Result(call_id, "failed" if failed else "done", text.strip() or "(no output)", by_person=True)
+            return Result(real.call_id, "failed" if failed else "done", text.strip() or "(no output)", by_person=True)
     return None

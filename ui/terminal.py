@@ -4,11 +4,10 @@ import sys
 import textwrap
 
 from agent.chat import Chat
-from agent.draft import Draft
 from agent.providers.tour import LABEL
-from agent.transcript import Call, Reply, Result
+from agent.transcript import Call, Result, Turn
 from ui.render import html
-from ui.render.cards import STATES, duration
+from ui.render.cards import STATES, UNRUN, WHY, duration
 from ui.render.text import display_text, for_terminal
 from ui.render.turns import snapshot, statistics
 
@@ -27,19 +26,17 @@ class Printer:
         turn, live = snapshot(self.chat)
         for file in turn.user.attachments:
             self._print(file.name, f"Attached {file.name}: {file.summary}")
-        if live.scripted or any(reply.scripted for reply in turn.replies):
+        steps, results = [*turn.replies, *filter(None, [live.reply])], turn.results | live.results
+        if any(step.scripted for step in steps):
             self._print("label", f"[{LABEL}]")
-        results = turn.results | (live.draft.results if live.draft else {})
-        steps: list[Reply | Draft] = [*turn.replies, *filter(None, [live.draft])]
         for number, step in enumerate(steps):
             self._print((number, "lesson"), f"[What to notice: {step.lesson}]" if step.lesson else "")
-            parts = tuple(step.parts)
-            for place, part in enumerate(parts):
+            for place, part in enumerate(step.parts):
                 if part.kind == "call":
                     self._print(part.id, f"→ {part.name} {part.arguments}" if part.whole else "")
                 elif part.text.strip():
                     self._print((step.at, place), "Reasoning: " * (part.kind == "thought") + part.text)
-            for part in parts:
+            for part in step.parts:
                 if part.kind == "call" and part.id in results and (part.id, "result") not in self._printed:
                     self._print((part.id, "result"), _result(part, results[part.id]))
         if not self.chat.busy:
@@ -54,9 +51,9 @@ class Printer:
             self._printed[key], self._last = len(text), key
 
 
-def approve(call: Call) -> bool:
+def approve(call: Call, turn: Turn) -> bool:
     """Ask at the terminal. With nobody there to ask, the answer is no."""
-    warn(call.why, *map(display_text, call.preview))
+    warn(WHY[call.why], *map(display_text, turn.previews[call.id].displays))
     if not sys.stdin.isatty():
         warn(f"Denied {call.name}, as there is no terminal to ask at. Pass --yes to allow such calls.")
         return False
@@ -71,6 +68,6 @@ def warn(*lines: str) -> None:
 
 def _result(call: Call, result: Result) -> str:
     sign, word = STATES[result.status]
-    shown = "\n".join(map(display_text, result.displays)) or result.text
+    shown = "\n".join(map(display_text, result.displays)) or (UNRUN[result.unrun] if result.unrun else result.text)
     body = textwrap.indent(html.opening(shown, 2000, 24), "    ")
     return f"{sign} {call.name}: {word.lower()}, {duration(result.seconds)}\n{body}"

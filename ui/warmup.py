@@ -19,7 +19,7 @@ RELIST_SECONDS = 10
 
 def start(session: Session) -> None:
     """Call this last. It reruns the page if something arrives that the page should show."""
-    provider = session.choices.provider
+    provider = session.provider
     shown = _shown(session)
     if not provider.missing:
         listings = st.session_state.setdefault("listings", {})
@@ -29,7 +29,7 @@ def start(session: Session) -> None:
         while not wait([listings[provider.name][1]], 0.1).done:
             st.session_state.get("session")  # where Streamlit can end this run for a newer one
         agent = session.agent()
-        settings = provider, agent.model, agent.system, agent.effort, [tool.spec for tool in agent.offered.values()]
+        settings = provider, agent.config, [tool.spec for tool in agent.offered.values()]
         if st.session_state.get("warmed") != settings and not session.chat.entries:
             st.session_state.warmed = settings
             submit(_warm(agent))
@@ -48,7 +48,7 @@ def problem(provider: Provider) -> str:
 
 
 def _shown(session: Session) -> object:
-    return session.choices.provider.known_models, problem(session.choices.provider)
+    return session.provider.known_models, problem(session.provider)
 
 
 async def _list_models(provider: Provider) -> str:
@@ -61,6 +61,6 @@ async def _list_models(provider: Provider) -> str:
 
 async def _warm(agent: Agent) -> None:
     await in_thread(markdown.render, "*warm*")
-    await in_thread(prices.cost, agent.model, Usage(1))
+    await in_thread(prices.cost, agent.config.model, Usage(1))
     with suppress(Fault, Refused):
         await agent.provider.warm(await agent.setup())

@@ -5,7 +5,8 @@ import streamlit as st
 from agent import budget
 from agent.providers.ollama import Ollama
 from agent.providers.tour import LABEL, scripts
-from ui import local_model, sidebar, steering
+from agent.transcript import Turn
+from ui import local_model, sidebar
 from ui.render import html
 from ui.session import Session
 from ui.widgets import plain
@@ -17,7 +18,7 @@ OLLAMA_MODELS = 6
 def draw(session: Session) -> None:
     st.title("Watch an AI agent work", anchor=False)
     st.html(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
-    if session.choices.provider.missing:
+    if session.provider.missing:
         _tours(session)
         _ways_to_a_model(session)
     else:
@@ -25,21 +26,20 @@ def draw(session: Session) -> None:
         _tours(session)
 
 
-def offer_a_model(session: Session) -> None:
+def offer_a_model(session: Session, turn: Turn) -> None:
     """Under a turn that failed for want of a model or a key. Once there is a model, the turn goes on by itself."""
-    chat = session.chat
-    offered = st.session_state.pop("offered", None) == chat.id
-    if not (chat.turn.halt and chat.turn.halt.reason == "fault"):
+    offered = st.session_state.pop("offered", None) == (session.chat.id, turn.position)
+    if not (turn.halt and turn.halt.reason == "fault"):
         return
-    if session.choices.provider.missing:
+    if session.provider.missing:
+        st.session_state.offered = session.chat.id, turn.position
         st.markdown("Pick a model, and the chat carries on from here.")
         _ways_to_a_model(session)
-        st.session_state.offered = chat.id
     elif offered:
-        session.later(steering.resume, session, chat)()
+        session.soon(session.chat.resume, turn.position, session.choices.agent)
         st.rerun()
-    elif "API key" in chat.turn.halt.text:  # on a phone, the sidebar is out of sight
-        sidebar.login_fields(session.choices, "retry")
+    elif turn.halt.cause.code in ("bad key", "odd key"):  # on a phone, the sidebar is out of sight
+        sidebar.login_fields(session, "retry")
 
 
 def _ways_to_a_model(session: Session) -> None:
@@ -53,8 +53,8 @@ def _ways_to_a_model(session: Session) -> None:
         key = st.container(border=True)
     with key, st.container(gap="xsmall"):
         st.markdown("**Paste a key**")
-        sidebar.provider_picker(session.choices, "welcome")
-        sidebar.login_fields(session.choices, "welcome")
+        sidebar.provider_picker(session, "welcome")
+        sidebar.login_fields(session, "welcome")
         st.caption("It stays in this tab's session, and is never saved.")
     if not session.access.owner and budget.daily_dollars() is None:
         st.caption(
@@ -63,14 +63,15 @@ def _ways_to_a_model(session: Session) -> None:
         )
 
 
-def _begin(session: Session, question: str, model: str = "") -> None:
-    if not session.chat.begun:  # a double click asks once
-        session.send(question, model)
+def _begin(session: Session, question: str, tour: str = "") -> None:
+    if not session.chat.state.begun:  # a double click asks once
+        session.send(question, tour=tour)
 
 
 def _starters(session: Session) -> None:
     on = session.agent().offered.keys()
-    fitting = [starter.ask for starter in session.assistant.starters if on >= set(starter.needs)]
+    assistant = session.choices.assistants.get(session.config.assistant)
+    fitting = [starter.ask for starter in (assistant.starters if assistant else ()) if on >= set(starter.needs)]
     with st.container(gap="xsmall", key="starters"):
         st.html(html.tag("p", "v-group", "Try asking"))
         for question in list(dict.fromkeys(fitting))[:STARTERS]:
@@ -78,7 +79,7 @@ def _starters(session: Session) -> None:
 
 
 def _tours(session: Session) -> None:
-    first_visit = bool(session.choices.provider.missing)
+    first_visit = bool(session.provider.missing)
     with st.container(gap="xsmall", key="tours"):
         st.html(html.tag("p", "v-group", "Take a tour · no key needed"))
         with st.container(horizontal=True, gap="xsmall"):
@@ -88,16 +89,12 @@ def _tours(session: Session) -> None:
                     wrap=True,
                     width=134,
                     type="primary" if first_visit and not place else "secondary",
-                    on_click=session.later(_begin, session, script.question, f"tour:{script.name}"),
+                    on_click=session.later(_begin, session, script.question, script.name),
                 )
         st.caption(plain(f"{LABEL}."))
 
 
 def _ollama(session: Session) -> None:
-    def use(model: str) -> None:
-        chosen = session.choices.preferences
-        chosen.provider, chosen.models[Ollama.name] = Ollama.name, model
-
     if "ollama's models" not in st.session_state:
         st.session_state["ollama's models"] = Ollama(session.access).glance()
     if (models := st.session_state["ollama's models"]) is not None:
@@ -106,4 +103,5 @@ def _ollama(session: Session) -> None:
         )
         with st.container(horizontal=True, gap="xsmall"):
             for model in models[:OLLAMA_MODELS]:
-                st.button(plain(model), icon=":material/play_arrow:", on_click=session.later(use, model))
+                use = session.later(session.choices.pick_model, session.chat, Ollama.name, model)
+                st.button(plain(model), icon=":material/play_arrow:", on_click=use)

@@ -1,14 +1,19 @@
 """Helpers for Streamlit's own widgets."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from time import monotonic
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from ui.render import html
 
+T = TypeVar("T")
+
 JOINER = "\u2060"
+ECHO_SECONDS = 2
 
 
 def plain(text: str) -> str:
@@ -20,19 +25,44 @@ def plain(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+#]|(?<=\d)[.)](?= )", r"\\\g<0>", broken)
 
 
-def bound(key: str, value: object, keep: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments that make a widget show `value` and hand each change to `keep`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: keep(st.session_state[key])}
+def bound(name: str, value: object, keep: Callable[[Any], object]) -> dict[str, Any]:
+    """Arguments that make a widget show the server's `value`, and hand each change by the person to `keep`.
+
+    The value is the widget's default, so it is right whenever the widget appears. If it changes in any other way, as
+    when another chat is opened, a new widget takes over, so what the browser remembers is never written back.
+    """
+    state = st.session_state
+    keys: dict[str, str] = state.setdefault("widget keys", {})
+    if name not in keys or keys[name] not in state or state[keys[name]] != value:
+        keys[name] = f"{name}.{secrets.token_hex(4)}"
+    key = keys[name]
+    return {"key": key, "value": value, "on_change": lambda: keep(state[key])}
 
 
-def attribute(owner: object, name: str) -> dict[str, Any]:
-    return bound(name, getattr(owner, name), lambda value: setattr(owner, name, value))
+def bound_choice(name: str, options: Sequence[T], value: T | None, keep: Callable[[Any], object]) -> dict[str, Any]:
+    """As `bound`, for a select box."""
+    arguments = bound(name, value, keep)
+    del arguments["value"]
+    return arguments | {"options": options, "index": None if value is None else options.index(value)}
 
 
-def item(mapping: dict[str, Any], name: str, value: object, key: str) -> dict[str, Any]:
-    return bound(f"{key}.{name}", value, lambda value: mapping.update({name: value}))
+def typed_field(label: str, key: str, value: str, keep: Callable[[str], object], **options: Any) -> None:
+    """A field for what belongs to the tab, such as an API key. After a restart, only the browser still has that.
+
+    So unlike a `bound` widget it keeps its key, and a new session takes over what is in it.
+    """
+    state = st.session_state
+
+    def changed() -> None:
+        old, replaced_at = state.get(f"{key} was", ("", 0))
+        if state[key] != old or monotonic() - replaced_at > ECHO_SECONDS:  # or the browser has not caught up yet
+            keep(state[key])
+
+    if replacing := key in state and state[key] != value:  # it was typed into another copy of this field
+        state[f"{key} was"], state[key] = (state[key], monotonic()), value
+    shown = st.text_input(label, "" if replacing else value, key=key, on_change=changed, **options)
+    if shown and not value:
+        keep(shown)
 
 
 def notes(texts: Iterable[str], tone: str) -> None:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from agent.context import Prompt, Request, Step
 from agent.draft import Draft, parsed_arguments
 from agent.faults import Fault
+from agent.problems import problem
 from agent.providers.base import Provider, Traits, wire_name
 from agent.transcript import Finish, Json, Part, Setup, Usage
 
@@ -55,6 +56,7 @@ class Anthropic(Provider):
 
     async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
         blocks: dict[int, Json] = {}
+        pieces: dict[int, dict[str, list[str]]] = {}  # of each thinking block's text and signature
         calls: dict[int, int] = {}
         counts: Json = {}
         async for event in events:
@@ -66,15 +68,16 @@ class Anthropic(Provider):
                 case {"type": "content_block_delta", "index": index, "delta": delta} if index in blocks:
                     draft.write("thought", delta.get("thinking", ""))
                     for field in delta.keys() & {"thinking", "signature"}:
-                        blocks[index][field] = blocks[index].get(field, "") + delta[field]
+                        pieces[index].setdefault(field, [blocks[index].get(field, "")]).append(delta[field])
                 case {"type": "content_block_start", "index": index, "content_block": block}:
                     if block["type"] == "tool_use":
                         calls[index] = draft.begin_call(block.get("id"), block["name"])
                     elif block["type"] in ("thinking", "redacted_thinking"):
-                        blocks[index] = block
+                        blocks[index], pieces[index] = block, {}
                     draft.write("text", block.get("text", ""))
                 case {"type": "content_block_stop", "index": index} if index in blocks:
-                    draft.seal("thought", blocks.pop(index))
+                    whole = {field: "".join(texts) for field, texts in pieces.pop(index).items()}
+                    draft.seal("thought", blocks.pop(index) | whole)
                 case {"type": "message_start", "message": {"usage": usage}}:
                     counts = usage
                     draft.usage = _usage(counts | {"output_tokens": 0})
@@ -82,7 +85,7 @@ class Anthropic(Provider):
                     counts |= {name: count for name, count in (event.get("usage") or {}).items() if count is not None}
                     draft.usage = _usage(counts)
                     if (reason := delta.get("stop_reason")) in ("pause_turn", "schema_enforcement_failed"):
-                        raise Fault(f"{self.label} ended the reply early ({reason}): retry to go on.", "passing")
+                        raise Fault(problem("ended early", provider=self.label, detail=reason), "passing")
                     if reason:
                         draft.end(FINISHES.get(reason, "complete"))
 

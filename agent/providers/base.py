@@ -13,9 +13,10 @@ from typing import Any, ClassVar
 
 from agent import budget, settings
 from agent.access import OWNER, Access, Refused, is_web_address
-from agent.context import Request
+from agent.context import Request, digest
 from agent.draft import Draft, parsed_arguments
 from agent.faults import Fault, diagnose, dropped
+from agent.problems import Problem, problem
 from agent.providers import sdks
 from agent.runner import in_thread
 from agent.transcript import Call, Json, Setup
@@ -45,6 +46,7 @@ class Provider(ABC):
     suggested: ClassVar[tuple[str, ...]] = ()  # the first is the default model
     curl_headers: ClassVar[Json] = {}  # those that the SDK adds and the service needs
     asks_for_url: ClassVar[bool] = False
+    if_unreachable: ClassVar[str] = "check your connection and that its server is running"
     small: ClassVar[bool] = False  # its models are slow to read a prompt, so chats start with few tools
 
     def __init__(self, access: Access = OWNER, key: str = "", url: str = "") -> None:
@@ -112,6 +114,7 @@ class Provider(ABC):
     async def reply(self, request: Request, draft: Draft) -> None:
         """Stream the model's reply into the draft. Raises Fault, or Refused."""
         body = self.encode(request)
+        draft.digest = digest(body)
         if self.sponsored:
             async with budget.charge(self.access, body, draft, self.url):
                 return await self._stream(body, draft)
@@ -162,10 +165,11 @@ class Provider(ABC):
         if self.missing:
             raise Refused(self.missing)
         if not (self.key.isascii() and self.key.isprintable()):
-            raise Refused("The API key holds a character that no key has: copy it again.")
+            raise Fault(problem("odd key"))
         if not is_web_address(self.url):
             raise Refused(f"The address of {self.label} must look like http://host:port/v1 or https://host/v1: fix it.")
-        if self._client is None or (self._client.done() and self._client.exception()):
+        forked = self._client and self._client.get_loop() is not asyncio.get_running_loop()
+        if self._client is None or forked or (self._client.done() and self._client.exception()):
             self._client = asyncio.ensure_future(in_thread(self.connect))
         try:
             return await asyncio.shield(self._client)
@@ -198,15 +202,18 @@ class Provider(ABC):
             fault = self._fault(error, started=bool(draft and draft.accepted))
             if fault is None:
                 raise
-            text = str(fault).replace(self.key, "[key]") if len(self.key) > 7 else str(fault)
-            raise Fault(text, fault.cause, fault.retry_after) from None
+            values = fault.problem.values
+            if len(self.key) > 7:
+                values = {name: value.replace(self.key, "[key]") for name, value in values.items()}
+            raise Fault(Problem(fault.problem.code, values), fault.cause, fault.retry_after) from None
 
     def _fault(self, error: Exception, started: bool) -> Fault | None:
         for cause in (error, error.__cause__):
             if isinstance(cause, Fault | Refused):
                 return cause if isinstance(cause, Fault) else Fault(str(cause))
         if sdks.is_connection_error(self.sdk, error):
-            return dropped(self.label) if started else Fault(self.unreachable, "passing")
+            unreachable = problem("unreachable", provider=self.label, advice=self.if_unreachable)
+            return dropped(self.label) if started else Fault(unreachable, "passing")
         if sdks.is_api_error(self.sdk, error):
             response, retry_after = getattr(error, "response", None), None
             with suppress(AttributeError, KeyError, ValueError):
@@ -214,12 +221,8 @@ class Provider(ABC):
             status = getattr(error, "status_code", None)
             return diagnose(self.label, status, getattr(error, "body", None) or str(error), retry_after)
         if isinstance(error, ValueError):  # JSON that does not parse
-            return Fault(f"{self.label} sent a reply that could not be read: check its address, then retry.")
+            return Fault(problem("unreadable", provider=self.label))
         return None
-
-    @property
-    def unreachable(self) -> str:
-        return f"{self.label} could not be reached: check your connection and that its server is running, then retry."
 
 
 def wire_name(call: Call) -> str:

@@ -4,7 +4,7 @@ import json
 from typing import Literal
 
 from agent.draft import Draft
-from agent.transcript import Json, Thought
+from agent.transcript import Json
 
 
 class ChatDeltas:
@@ -16,14 +16,15 @@ class ChatDeltas:
         self.calls: dict[int | None, tuple[str | None, int]] = {}  # index: id and place
         self.name = ""  # the tool that was named last
         self.named_again = False  # since its call's arguments were complete
-        self.echo: Json = {}  # the reasoning that the server wants back
+        self.reasoning: list[str] = []  # the server wants this back, and the details too
+        self.details: list[tuple[Json, dict[str, list[str]]]] = []  # each with the pieces of its text and summary
         self.held = ""  # content that may be the start of a tag
         self.mode: Literal["start", "thought", "text"] = "start"
 
     def read(self, delta: Json) -> None:
         self.draft.write("thought", delta.get("reasoning") or delta.get("reasoning_content") or "")
         if thought := delta.get("reasoning_content"):
-            self.echo["reasoning_content"] = self.echo.get("reasoning_content", "") + thought
+            self.reasoning.append(thought)
         for detail in delta.get("reasoning_details") or ():
             self._keep_detail(detail)
         content = delta.get("content") or delta.get("refusal") or ""
@@ -34,10 +35,10 @@ class ChatDeltas:
 
     def close(self) -> None:
         self.draft.write("thought" if self.mode == "thought" else "text", self.held if self.held.strip() else "")
-        if self.echo:
-            if not any(part.kind == "thought" for part in self.draft.parts):
-                self.draft.parts.insert(0, Thought(""))
-            self.draft.attach([part.kind for part in self.draft.parts].index("thought"), self.echo)
+        details = [detail | {key: "".join(texts) for key, texts in pieces.items()} for detail, pieces in self.details]
+        echo = {"reasoning_content": "".join(self.reasoning), "reasoning_details": details}
+        if any(echo.values()):
+            self.draft.attach_to_thought({key: value for key, value in echo.items() if value})
 
     def _write(self, content: str) -> None:
         """A reply that opens with <think> is reasoning up to </think>. A tag may be split across chunks."""
@@ -81,10 +82,11 @@ class ChatDeltas:
         return self.named_again and (arguments.lstrip().startswith("{") or not (id or known_id))
 
     def _keep_detail(self, detail: Json) -> None:
-        details = self.echo.setdefault("reasoning_details", [])
-        same = details and all(details[-1].get(key) == detail.get(key) for key in ("type", "index"))
-        if same and "data" not in detail:
-            joined = {key: details[-1].get(key, "") + detail[key] for key in ("text", "summary") if detail.get(key)}
-            details[-1] |= {key: value for key, value in detail.items() if value} | joined
+        last = self.details[-1][0] if self.details else None
+        if last is not None and "data" not in detail and all(last.get(k) == detail.get(k) for k in ("type", "index")):
+            last |= {key: value for key, value in detail.items() if value}
         else:
-            details.append(detail)
+            self.details.append((detail, {}))
+        for key in ("text", "summary"):
+            if detail.get(key):
+                self.details[-1][1].setdefault(key, []).append(detail[key])

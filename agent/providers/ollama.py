@@ -25,6 +25,7 @@ class Ollama(Compatible):
     key_variable = ""
     url_variable = "OLLAMA_HOST"
     asks_for_url = False
+    if_unreachable = "start it with `ollama serve`, or check OLLAMA_HOST"
     small = True
 
     @classmethod
@@ -44,10 +45,6 @@ class Ollama(Compatible):
     @property
     def missing(self) -> str:
         return "" if self.as_host else "The host's Ollama is not open to visitors: pick another provider."
-
-    @property
-    def unreachable(self) -> str:
-        return "Ollama could not be reached: start it with `ollama serve`, or check OLLAMA_HOST, then retry."
 
     def glance(self) -> list[str] | None:
         """The models of a running Ollama, or None. It is quick enough for the first screen, as it imports no SDK."""

@@ -7,6 +7,7 @@ from typing import Any
 from agent.context import Prompt, Request, Step
 from agent.draft import Draft
 from agent.faults import Fault, diagnose
+from agent.problems import problem
 from agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
 from agent.transcript import Json, Usage
 
@@ -98,7 +99,7 @@ class OpenAI(Provider):
         elif reason in (None, "max_output_tokens"):
             draft.end("length" if reason else "complete")
         else:
-            raise Fault(f"{self.label} ended the reply early ({reason}): retry to go on.")
+            raise Fault(problem("ended early", provider=self.label, detail=reason))
 
 
 def _items(message: Prompt | Step) -> Iterator[Json]:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,12 +12,12 @@ from agent import settings
 from agent.context import Prompt, Request, Step
 from agent.draft import Draft
 from agent.faults import Fault
+from agent.problems import problem
 from agent.providers.base import Provider, Traits
 from agent.providers.compatible import Compatible
 from agent.transcript import Json
 
 LABEL = "Scripted: the model's replies are pre-written; the tools run for real"
-CANNOT_FOLLOW = "A script cannot follow {}: pick a model in the sidebar, then retry, to see what it would do."
 NO_TOOLS = "I have no tools here, so I cannot look that up or do it. Anything I said would be a guess."
 FOLDER = Path(__file__).parents[2] / "tours"
 WORDS_A_SECOND = 20
@@ -95,22 +95,39 @@ class Tour(Provider):
 
 
 def _next_line(script: Script, request: Request) -> Line:
+    """The line that is due, less what was said of it before a stop."""
     turn = [message for message in request.messages if message.turn == request.messages[-1].turn]
     if not (isinstance(turn[0], Prompt) and turn[0].text.endswith(script.question)):
-        raise Fault(CANNOT_FOLLOW.format("a question of your own"))
-    if not request.setup.tools:
-        return Line(NO_TOOLS, "With no tools, a model has only what it learnt and what is in the chat.")
-    steps = [message for message in turn if isinstance(message, Step) and message.results]
-    for line, step in zip(script.lines, steps, strict=False):
-        if any(r.edited or (r.by_person and r.status not in line.otherwise) for r in step.results):
-            raise Fault(CANNOT_FOLLOW.format("a change that you made"))
-        calls = {part.id: part.name for part in step.parts if part.kind == "call"}
-        surprises = [result for result in step.results if result.status != line.expect]
-        if len(calls) != len(line.calls) or (surprises and surprises[0].status not in line.otherwise):
-            raise Fault(CANNOT_FOLLOW.format("a call that did not end as written"))
-        if surprises:
-            names = ", ".join(f"`{calls[result.call_id]}`" for result in surprises)
-            return Line(line.otherwise[surprises[0].status].replace("{tools}", names))
-    if len(steps) >= len(script.lines):
-        raise Fault(CANNOT_FOLLOW.format("a turn that a model has carried on"))
-    return script.lines[len(steps)]
+        raise _cannot_follow("a question of your own")
+    if request.setup.tools:
+        lines = list(script.lines)
+    else:
+        lines = [Line(NO_TOOLS, "With no tools, a model has only what it learnt and what is in the chat.")]
+    said = ""
+    for step in (message for message in turn if isinstance(message, Step)):
+        line = lines[0]
+        if any(r.arguments is not None or (r.by_person and r.status not in line.otherwise) for r in step.results):
+            raise _cannot_follow("a change that you made")
+        if len(step.results) < max(1, len(line.calls)) or any(r.status == "stopped" for r in step.results):
+            said += "".join(part.text for part in step.parts if part.kind == "text")
+        else:
+            lines, said = _lines_after(step, lines), ""
+    return replace(lines[0], say=lines[0].say.removeprefix(said))
+
+
+def _lines_after(step: Step, lines: list[Line]) -> list[Line]:
+    line, *later = lines
+    names = {part.id: part.name for part in step.parts if part.kind == "call"}
+    surprises = [result for result in step.results if result.status != line.expect]
+    if len(names) != len(line.calls) or not later:
+        raise _cannot_follow("a turn that a model has carried on")
+    if not surprises:
+        return later
+    if surprises[0].status not in line.otherwise:
+        raise _cannot_follow("a call that did not end as written")
+    tools = ", ".join(f"`{names[result.call_id]}`" for result in surprises)
+    return [Line(line.otherwise[surprises[0].status].replace("{tools}", tools))]
+
+
+def _cannot_follow(what: str) -> Fault:
+    return Fault(problem("off script", what=what))

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 from statistics import median
 
-from agent.serial import export_chat
+from agent.history import History
+from agent.state import State
 from agent.transcript import Text
+from agent.transfer import export_chat
 from benchmarks.targets import at_most
-from benchmarks.wide.histories import ENDING, history
+from benchmarks.wide.histories import CONFIG, ENDING, history
 
 TIMES = 5
 AT_ONCE = at_most(150)
@@ -53,7 +55,7 @@ def transfer(trial):
         yield f"{row}: export as {name}", median(_download(tab, name) for _ in range(TIMES)), None
     tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()
     tab.settle()
-    file.write_text(export_chat(entries), "utf-8")
+    file.write_text(export_chat(State(History.of(entries), CONFIG)), "utf-8")
     imports = []
     for _ in range(TIMES):
         tab.timed(tab.button("New chat").click, text=WELCOME)

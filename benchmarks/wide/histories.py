@@ -2,16 +2,20 @@
 
 import json
 import time
+from dataclasses import replace
 from datetime import date, timedelta
 
 from agent import Chart, Table
-from agent.agent import MAX_TOKENS, SYSTEM
+from agent.access import OWNER
 from agent.transcript import Call, Reply, Result, Setup, Text, Usage, User
 from benchmarks.content import phrase, prose, sentence
+from tools.assistants import DEFAULT, assistants
 from tools.catalog import BUILT_IN
 
 MODEL = "anthropic:scripted"
-SETUP = Setup(MODEL, SYSTEM, tuple(tool.spec for group in BUILT_IN.values() for tool in group), MAX_TOKENS, 200_000)
+SPECS = tuple(tool.spec for group in BUILT_IN.values() for tool in group)
+CONFIG = replace(assistants(OWNER)[0][DEFAULT].config, model=MODEL)
+SETUP = Setup(MODEL, CONFIG.system, SPECS, CONFIG.max_tokens, 200_000)
 ENDING = "That is the whole story."  # the last words of every chat
 
 

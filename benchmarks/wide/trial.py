@@ -5,10 +5,13 @@ from pathlib import Path
 from random import Random
 
 from agent import store
+from agent.history import History
+from agent.state import State
 from benchmarks.apps import launch
 from benchmarks.bench import new_id
 from benchmarks.report import OURS
 from benchmarks.tab import Tab
+from benchmarks.wide.histories import CONFIG
 
 
 class Trial(ExitStack):
@@ -21,7 +24,8 @@ class Trial(ExitStack):
     def save(self, entries):
         """Put a chat of the owner's in the store, and return its id."""
         record = store.Record(self.store, new_id() + new_id(), "owner")
-        record.write(entries).result()
+        record.write(State(History.of(entries), CONFIG))
+        self.store.flush()
         if record.problem:
             raise RuntimeError(record.problem)
         return record.id

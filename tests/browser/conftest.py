@@ -1,11 +1,8 @@
 import os
-import socket
 import sqlite3
-import threading
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -189,26 +186,6 @@ def tab(app, visit):
 
 
 @pytest.fixture
-def proxy():
+def proxy(relay):
     """Puts a proxy before an address. It adds no header at all, which makes it the hardest kind to notice."""
-
-    def pipe(source, target):
-        with suppress(OSError), source:
-            while data := source.recv(65536):
-                target.sendall(data)
-            target.shutdown(socket.SHUT_WR)
-
-    def accept(listener, port):
-        with suppress(OSError):
-            while True:
-                near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=pipe, args=ends, daemon=True).start()
-
-    def proxy(url):
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        threading.Thread(target=accept, args=(listener, urlsplit(url).port), daemon=True).start()
-        return f"http://127.0.0.1:{listener.getsockname()[1]}"
-
-    with ExitStack() as stack:
-        yield proxy
+    return lambda url: relay(url).url

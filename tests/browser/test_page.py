@@ -32,19 +32,18 @@ def test_a_question_shows_its_calls_results_reasoning_and_answer(model, tab):
 def test_changing_settings_or_page_mid_answer_does_not_touch_it(model, tab):
     play = model.play({"calls": [call("lookup", key="a")], "wait": 3}, words(80))
     tab.send(play)
-    tab.toggle("lookup")
+    tab.toggle("draw")
     tab.pick("Model", "scripted-2")
+    tab.sees("keeps the set-up that it began with")
     tab.go("Tools")
     tab.sees("What the model sees")
     tab.go("Chat")
     tab.sees("w79 END")
     tab.sees("value of a")
     assert tab.main.inner_text().count("w79") == 1
-    assert [(body["model"], "lookup" in str(body["tools"])) for body in model.bodies(play)] == [("scripted", True)] * 2
+    assert [(body["model"], "'draw'" in str(body["tools"])) for body in model.bodies(play)] == [("scripted", True)] * 2
     tab.ask(after := model.play("Next."), "Next.")
-    assert [(body["model"], "'lookup'" in str(body["tools"])) for body in model.bodies(after)] == [
-        ("scripted-2", False)
-    ]
+    assert [(body["model"], "'draw'" in str(body["tools"])) for body in model.bodies(after)] == [("scripted-2", False)]
 
 
 def test_clicks_while_a_tool_runs_repeat_nothing(model, app, tab):
@@ -212,7 +211,7 @@ def test_temperature_is_offered_only_where_the_model_takes_it(model, tab):
     assert model.bodies(play)[0]["temperature"] == 0.3
 
 
-def test_editing_my_message_replaces_the_answer(model, tab):
+def test_editing_my_message_shows_the_new_answer(model, tab):
     tab.ask(model.play("Old answer."), "Old answer.")
     tab.click("Edit my message")
     tab.dialog.get_by_label("Your message").fill(model.play("New answer."))

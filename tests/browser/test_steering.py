@@ -19,12 +19,14 @@ def import_chat(tab, data):
 def test_two_writes_and_a_read_each_get_a_true_result(model, app, tab):
     calls = [call("change", key="allowed"), call("change", key="denied"), call("lookup", key="read")]
     tab.send(play := model.play({"calls": calls}, "Finished."))
-    expect(tab.states).to_have_text(["Waiting for approval", "Waiting for approval", "Waiting its turn"])
+    expect(tab.states).to_have_text(["Waiting for approval", "Waiting its turn", "Waiting its turn"])
     tab.button("Allow").first.click()
     expect(tab.states.first).to_have_text(DONE)
     tab.click("Deny")
     tab.sees("Finished.")
     expect(tab.states).to_have_text([DONE, "Denied", DONE])
+    tab.sees("You denied this call")
+    assert "Do not try it again" not in tab.main.inner_text()
     assert app.ran == ["allowed", "read"] and "denied this call" in model.seen(play)[1]["raw"]
 
 

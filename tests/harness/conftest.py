@@ -2,8 +2,10 @@ import asyncio
 
 import pytest
 
-from agent import Agent, tool
+from agent import Agent, store, tool
+from agent.actions import undecided_calls
 from agent.chat import Chat
+from agent.transcript import Decision, unrun
 from tests.scripted.model import until
 
 
@@ -36,8 +38,22 @@ class Bench:
         return self.settle()
 
     def resume(self, provider="anthropic", **settings):
-        self.chat.resume(self.agent(provider, **settings))
+        self.chat.resume(self.chat.position, self.agent(provider, **settings))
         return self.settle()
+
+    def redo(self, text=None, **settings):
+        self.chat.redo(self.chat.position, self.agent(**settings), text)
+        return self.settle()
+
+    def decide(self, outcome, **settings):
+        self.chat.decide(outcome, self.agent(**settings))
+        return self.settle()
+
+    def allow(self, **settings):
+        return self.decide(Decision(undecided_calls(self.chat.turn)[0].id), **settings)
+
+    def deny(self, **settings):
+        return self.decide(unrun(undecided_calls(self.chat.turn)[0].id, "denied"), **settings)
 
     def settle(self):
         until(lambda: not self.chat.busy)
@@ -63,3 +79,10 @@ def bench(new_bench):
     bench = new_bench()
     yield bench
     bench.chat.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    if request.param == "postgresql":
+        monkeypatch.setenv("VITRINA_DATABASE_URL", request.getfixturevalue("postgres"))
+    return store.current()

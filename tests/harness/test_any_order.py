@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent.actions import undecided_calls
-from agent.serial import export_chat, import_chat
 from agent.transcript import Decision
+from agent.transfer import export_chat, import_chat
 from tests.scripted.model import WIRES, call, until
 
 PROVIDERS = (*WIRES, "bedrock", "ollama")
@@ -42,7 +42,7 @@ steps = st.fixed_dictionaries(
     },
 )
 moves = st.tuples(
-    st.sampled_from(["send", "send", "send and stop", "allow", "deny", "stop", "resume", "redo"]),
+    st.sampled_from(["send", "send", "send and stop", "allow", "deny", "stop", "resume", "redo", "step back"]),
     st.sampled_from(WIRES),
     st.lists(steps, min_size=1, max_size=2),
     st.booleans(),
@@ -65,14 +65,16 @@ def test_after_any_order_of_events_the_next_request_is_valid(model, new_bench, m
         if move.endswith("stop"):
             chat.stop()
         elif move in ("resume", "redo"):
-            getattr(chat, move)(agent)
+            getattr(chat, move)(chat.position, agent)
         elif move in ("allow", "deny") and chat.entries:
             for waiting in undecided_calls(chat.turn)[-1:]:
-                chat.decide(Decision(waiting.id)) if move == "allow" else chat.deny(waiting.id)
+                chat.decide(Decision(waiting.id), agent) if move == "allow" else chat.deny(waiting.id, agent)
+        elif move == "step back" and chat.idle and chat.entries:
+            chat.show_version(next(iter(chat.state.history.turns)))
         until(lambda: not chat.busy)
     chat.stop()
     for wire in WIRES:
         assert bench.ask(model.play("Valid."), wire).answer == "Valid."
     assert model.rejected == []
-    assert import_chat(export_chat(chat.entries).encode()) == list(chat.entries)
-    assert not any("Vitrina itself failed" in entry.text for entry in chat.entries if entry.kind == "halt")
+    assert import_chat(export_chat(chat.state).encode()) == chat.state
+    assert not any(entry.cause.code == "bug" for entry in chat.entries if entry.kind == "halt")

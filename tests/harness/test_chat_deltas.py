@@ -1,5 +1,7 @@
 """Quirks of Chat Completions servers that the recordings do not show."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from agent.draft import Draft
 from agent.providers import PROVIDERS
 from agent.providers.chat_deltas import ChatDeltas
 from agent.providers.compatible import Compatible
-from agent.serial import dump_entry, load_entries
+from agent.serial import dump_entry
 from agent.transcript import Call, Result, Setup, Text, Thought
 
 
@@ -74,7 +76,7 @@ def test_mistral_gets_no_user_straight_after_a_tool_and_deepseek_always_its_fiel
 
 def test_half_a_character_in_reasoning_or_a_schema_can_still_be_saved():
     assert "half ?" in dump_entry(read({"reasoning_content": "half \ud83d"}))
-    assert load_entries([dump_entry(Setup("m", "half \ud83d", (), 1, 1))])[0].system == "half ?"
+    assert json.loads(dump_entry(Setup("m", "half \ud83d", (), 1, 1)))["system"] == "half ?"
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "compatible"])

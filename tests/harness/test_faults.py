@@ -1,5 +1,6 @@
 import json
 import socket
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,9 +31,10 @@ def test_a_fault_is_named_and_retry_works(model, bench, wire, errors, words):
     assert bench.resume(wire).answer == "Back."
 
 
-def test_passing_faults_are_retried_without_a_trace(model, bench, wire):
-    turn = bench.ask(model.play({"status": [429, 529], "text": "Here."}), wire)
-    assert turn.answer == "Here." and len(turn.replies) == 1
+def test_passing_faults_are_retried_and_kept_as_attempts_that_are_no_steps(model, bench, wire):
+    turn = bench.ask(model.play({"status": [429, 529], "text": "Here."}), wire, max_steps=1)
+    assert turn.answer == "Here." and turn.steps == 1
+    assert [reply.problem and reply.problem.code for reply in turn.replies] == ["rate limit", "overloaded", None]
 
 
 def test_a_stopped_server_is_named(model, bench, wire, monkeypatch):
@@ -108,7 +110,7 @@ def test_images_are_sent_and_left_out_for_a_model_that_refuses_them(model, bench
 
     play = model.play({"status": [[400, "This model does not support image input"]], "text": "No eyes."})
     photo = Attachment("a.png", "An image.", image=Image("image/png", "PIXELS"))
-    bench.chat.send(play, bench.agent(wire), [lambda context: photo])
+    bench.chat.send(play, bench.agent(wire, reader=SimpleNamespace(attach=lambda *_: photo)), [("a.png", b"")])
     assert bench.settle().answer == "No eyes."
     first, second = map(json.dumps, model.bodies(play))
     assert "PIXELS" in first and "PIXELS" not in second and "cannot see images" in second

@@ -103,8 +103,10 @@ def test_the_time_limit_ends_a_turn_but_waits_for_the_person_do_not_count(model,
         model.play({"calls": [call("change", key="a")]}, {"calls": [call("lookup", seconds=60)]}), max_seconds=1
     )
     time.sleep(1.1)
-    bench.chat.decide(Decision(turn.calls[0].id))
-    assert bench.settle().halt.reason == "limit" and bench.outcomes == ["done", "stopped"]
+    assert bench.decide(Decision(turn.calls[0].id), max_seconds=1).halt.reason == "limit" and bench.outcomes == [
+        "done",
+        "stopped",
+    ]
 
 
 @every_wire
@@ -141,11 +143,10 @@ def test_an_oversized_message_is_refused_before_anything_is_sent(bench):
     assert bench.chat.entries == ()
 
 
-def test_editing_replaces_the_last_turn_only(model, bench):
+def test_an_edit_is_sent_in_place_of_the_last_turn_only(model, bench):
     bench.ask(model.play("One."))
     bench.ask(model.play("Two."))
-    bench.chat.redo(bench.agent(), edited := model.play("Three."))
-    assert bench.settle().answer == "Three."
+    assert bench.redo(edited := model.play("Three.")).answer == "Three."
     assert "One." in model.seen(edited)[0]["raw"] and "Two." not in model.seen(edited)[0]["raw"]
 
 
@@ -158,12 +159,11 @@ def test_each_write_gets_its_own_decision_and_later_calls_wait(model, bench):
     ]
     _, first, second, _ = bench.ask(model.play({"calls": calls}, "Done.")).calls
     assert bench.chat.waiting and bench.ran == ["before"]
-    bench.chat.deny(second.id)
-    bench.settle()
+    bench.decide(Decision(second.id))  # its turn has not come
     assert bench.ran == ["before"]
     for _ in range(3):
-        bench.chat.decide(Decision(first.id))
-    assert bench.settle().answer == "Done."
+        bench.decide(Decision(first.id))
+    assert bench.ran == ["before", "a"] and bench.deny().answer == "Done."
     assert bench.ran == ["before", "a", "after"] and bench.outcomes == ["done", "done", "denied", "done"]
 
 
@@ -175,12 +175,11 @@ def test_step_mode_pauses_before_each_request_and_round_and_takes_the_persons_ch
     play = model.play({"calls": [call("lookup", key=key) for key in "abcd"]}, "Done.")
     bench.ask(play, stepping=True)
     assert bench.chat.waiting and model.seen(play) == []
-    a, b, c, _ = bench.resume(stepping=True).calls
+    a, b, _, _ = bench.resume(stepping=True).calls
     assert bench.ran == []
-    bench.chat.decide(Decision(a.id, '{"key": "edited"}'))
-    bench.chat.decide(Result(b.id, "failed", "Error: typed", by_person=True))
-    bench.chat.deny(c.id)
-    bench.settle()
+    bench.decide(Decision(a.id, '{"key": "edited"}'), stepping=True)
+    bench.decide(Result(b.id, "failed", "Error: typed", by_person=True), stepping=True)
+    bench.deny(stepping=True)
     bench.resume(stepping=True)
     assert bench.ran == ["edited", "d"] and bench.outcomes == ["done", "failed", "denied", "done"]
     assert bench.chat.waiting and len(model.seen(play)) == 1

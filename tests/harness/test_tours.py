@@ -1,11 +1,13 @@
+import random
 import re
+import time
 
 import pytest
 
 from agent import Agent, Fault, ToolError
 from agent.access import OWNER
 from agent.providers.tour import scripts
-from agent.transcript import Result
+from agent.transcript import Decision, Result
 from tests.scripted.model import until
 from tools.catalog import catalog
 
@@ -92,6 +94,24 @@ def test_the_live_tour_follows_a_failure_that_the_person_typed():
     chat.send(scripts()["live"].question, agent)
     while until(lambda: not chat.busy) and chat.waiting:
         for call in chat.turn.open_calls:
-            chat.decide(Result(call.id, "failed", "Error: typed", by_person=True))
-        chat.resume(agent)
+            chat.decide(Result(call.id, "failed", "Error: typed", by_person=True), agent)
+        chat.resume(chat.position, agent)
     assert chat.turn.answer.startswith("I got no answer from `get_weather`")
+
+
+@pytest.mark.parametrize("name", OFFLINE)
+def test_a_tour_that_is_stopped_anywhere_goes_on_without_saying_anything_twice(name, monkeypatch):
+    whole = play(name)
+    monkeypatch.setenv("VITRINA_TOUR_PACE", "0.02")
+    agent = Agent(f"tour:{name}", [catalog(OWNER).tools[tool] for tool in scripts()[name].tools])
+    chat, stops = agent.chat, 0
+    chat.send(scripts()[name].question, agent)
+    for pause in random.Random(name).choices([0.002, 0.01, 0.03], k=12):
+        time.sleep(pause)
+        chat.stop()
+        stops += bool(chat.turn.halt)
+        chat.resume(chat.position, agent)
+    while until(lambda: not chat.busy) and chat.waiting:
+        chat.decide(Decision(chat.turn.open_calls[0].id), agent)
+    said = ["".join(reply.text for reply in turn.replies) for turn in (chat.turn, whole)]
+    assert stops and not chat.turn.halt and said[0] == said[1] and chat.turn.answer == whole.answer

@@ -13,6 +13,8 @@ starts it. GET /plays/ID returns the requests that it got, with timestamps. A st
     cut           drop the connection after this many chunks, once
     window        refuse a request of more tokens than this
     replay        the path of a recorded SSE body to send as it is
+
+In the same process, a step can also be an async function that takes the request's body and returns one.
 """
 
 import asyncio
@@ -95,6 +97,7 @@ class Server:
         play = self.plays.get(name) or {"steps": [{"text": "Scripted reply: no play was named."}], "seen": []}
         play["seen"].append(seen)
         step = play["steps"][min(done, len(play["steps"]) - 1)]
+        step = await step(body) if callable(step) else step
         if step.get("status"):
             error = step["status"].pop(0)
             return failure(error) if isinstance(error, int) else failure(*error)

@@ -86,7 +86,7 @@ def test_logs_may_be_larger_and_visitors_files_must_be_smaller(tmp_path):
 
 
 def test_a_full_workspace_takes_no_more(context, monkeypatch):
-    monkeypatch.setattr(workspace, "WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
+    monkeypatch.setattr("agent.limits.WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
     assert [attach(name, b"x" * 600, context).failed for name in ("a.log", "a.log", "b.log")] == [False, False, True]
 
 

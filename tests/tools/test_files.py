@@ -178,7 +178,7 @@ def test_a_write_that_would_not_work_everywhere_is_refused(run, context, path):
 
 
 def test_a_visitor_cannot_write_past_the_workspace_limit(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(workspace, "VISITOR_WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
+    monkeypatch.setattr("agent.limits.VISITOR_WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
     visitor = ToolContext(tmp_path / "visitor", Access())
     assert [run(write_file, visitor, path=path, content="x" * 600).status for path in "aab"] == [
         "done",

@@ -1,10 +1,8 @@
-import shutil
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 
-from agent import ToolContext
 from tools import shop
 from tools.shop import cancel_order, get_order
 
@@ -27,17 +25,16 @@ def test_only_orders_that_are_processing_or_on_hold_can_be_cancelled(run, number
     assert (run(cancel_order, order_id=number).status == "done") == allowed
 
 
-def test_cancelling_changes_this_chat_and_its_branches_only(run, context, tmp_path):
-    run(cancel_order, order_id="1001")
-    branch = ToolContext(shutil.copytree(context.folder, tmp_path / "branch"))
-    assert "€124.00 refunded" in run(get_order, branch, order_id="1001").text
-    assert "processing" in run(get_order, ToolContext(tmp_path / "other"), order_id="1001").text
+def after(result, context):
+    """The chat once this result is in its transcript."""
+    return replace(context, entries=(*context.entries, result))
 
 
-def test_parallel_cancellations_refund_once(run):
-    with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda _: run(cancel_order, order_id="1001"), range(5)))
-    assert sorted(result.status for result in results) == ["done"] + ["failed"] * 4
+def test_the_shop_follows_the_transcript_and_nothing_else(run, context):
+    cancelled = after(run(cancel_order, order_id="1001"), context)
+    assert "€124.00 refunded" in run(get_order, cancelled, order_id="1001").text
+    assert "already cancelled" in run(cancel_order, cancelled, order_id="1001").text
+    assert "processing" in run(get_order, order_id="1001").text and not context.folder.exists()
 
 
 def test_the_preview_shows_the_refund_and_changes_nothing(run, context):
@@ -51,13 +48,13 @@ def test_the_reason_is_shown_to_the_person_but_not_echoed_to_the_model(run):
     assert "elsewhere" not in result.text and "elsewhere.example" in result.displays[-1].caption
 
 
-def test_a_new_chat_has_recent_orders_and_an_old_chat_keeps_its_dates(run, monkeypatch, tmp_path):
+def test_a_new_chat_has_recent_orders_and_an_old_chat_keeps_its_dates(run, context, monkeypatch):
     last_day = date.today() + timedelta(18)
-    assert f"ends on {last_day}" in run(get_order, order_id="1003").text
+    assert f"ends on {last_day}" in (first := run(get_order, order_id="1003")).text
     later = date.today() + timedelta(4000)
     monkeypatch.setattr(shop, "date", type("Later", (date,), {"today": staticmethod(lambda: later)}))
-    assert f"ended on {last_day}" in run(get_order, order_id="1003").text
-    assert f"ends on {later + timedelta(18)}" in run(get_order, ToolContext(tmp_path / "new"), order_id="1003").text
+    assert f"ended on {last_day}" in run(get_order, after(first, context), order_id="1003").text
+    assert f"ends on {later + timedelta(18)}" in run(get_order, order_id="1003").text
 
 
 def test_the_orders_follow_the_written_policies(context):

@@ -13,8 +13,9 @@ from markdown_it import MarkdownIt
 from agent import Chart, Code, Figure, File, Link, Links, Table, prices
 from agent.access import Refused
 from agent.anatomy import exchanges
-from agent.serial import export_chat, import_chat
+from agent.problems import problem
 from agent.transcript import Attachment, Call, Halt, Reply, Result, Setup, Text, Thought, ToolSpec, Usage, User, turns
+from agent.transfer import export_chat, import_chat
 from ui.render import charts, displays, export, inspection, markdown
 from ui.render.text import for_terminal
 
@@ -85,7 +86,7 @@ def hostile_chat(text):
         Setup(f"openai:{text}", text, (ToolSpec(text, text, {}),), 1, 1),
         Reply(f"openai:{text}", parts, lesson=text),
         Result("id", "done", text, shown),
-        Halt("fault", text),
+        Halt("fault", problem("other", text=text)),
     ]
 
 
@@ -145,7 +146,7 @@ def test_any_chart_can_be_drawn(style, x, values):
 
 
 def test_token_parts_add_up_to_what_the_provider_reported():
-    entries = import_chat(SAMPLE)
+    entries = import_chat(SAMPLE).history.entries
     for step, total in zip(exchanges(entries, turns(entries)[0]), (100, 200), strict=True):
         parts, tools = step.tokens()
         assert sum(parts.values()) == total and sum(tools.values()) == parts["Tool definitions"]
@@ -164,8 +165,8 @@ def test_cost_counts_cached_tokens_at_their_price_and_is_blank_when_unknown():
         (lambda entries: entries.clear(), "empty"),
         (lambda entries: entries.pop(0), "out of order"),
         (lambda entries: entries.pop(1), "out of order"),
-        (lambda entries: entries.pop(4), "out of order"),
-        (lambda entries: entries.insert(4, entries[4]), "out of order"),
+        (lambda entries: entries.pop(5), "out of order"),
+        (lambda entries: entries.insert(5, entries[5]), "out of order"),
         (lambda entries: entries[0].update(text=" ", attachments=[]), "entry 0"),
         (lambda entries: entries[2]["parts"][2].update(id="call.a:b"), "entry 2"),
         (lambda entries: entries[2].update(left_out=1), "out of order"),
@@ -175,7 +176,7 @@ def test_cost_counts_cached_tokens_at_their_price_and_is_blank_when_unknown():
     ],
 )
 def test_a_damaged_export_is_refused_with_its_place(change, words):
-    document = json.loads(SAMPLE)
+    document = json.loads(export_chat(import_chat(SAMPLE)))
     change(document["entries"])
     with pytest.raises(Refused, match=words):
         import_chat(json.dumps(document).encode())
@@ -193,8 +194,8 @@ def test_what_is_no_export_is_refused(data, words):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_export_survives_a_round_trip_and_being_saved_again(encoding):
-    entries = import_chat(SAMPLE)
-    assert import_chat(export_chat(entries).replace("\n", "\r\n").encode(encoding)) == entries
+    state = import_chat(SAMPLE)
+    assert import_chat(export_chat(state).replace("\n", "\r\n").encode(encoding)) == state
 
 
 def test_odd_figures_in_an_imported_chat_leave_the_cost_blank():

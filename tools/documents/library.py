@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent import ToolContext
-from tools import workspace
+from agent import ToolContext, written
 from tools.documents import extract, words
 from tools.documents.extract import Section
 
@@ -40,18 +39,14 @@ def add(name: str, sections: list[Section], context: ToolContext) -> None:
         index.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def refresh(place: Path, context: ToolContext) -> None:
-    """If this file is in the index, read it again."""
+def remove(name: str, context: ToolContext) -> None:
     if (context.state / INDEX).exists():
-        name = workspace.name_of(place, context)
-        with _index(context) as index:
-            known = index.execute("SELECT 1 FROM passages WHERE file = ? AND NOT sample", [name]).fetchone()
-        if known:
-            add(name, extract.sections(place)[0], context)
+        add(name, [], context)
 
 
 def search(query: str, limit: int, context: ToolContext) -> list[Passage]:
     """The passages that have most of the query's rarer words, best first. The query must have a word."""
+    _read_replaced_files(context)
     asked = list(dict.fromkeys(words.words(query)))
     asked = ([word for word in asked if word not in words.ANY_STOP_WORD] or asked)[:QUERY_WORDS]
     terms = [f'words:"{form}"' for word in asked for form in words.forms(word)]
@@ -68,6 +63,17 @@ def search(query: str, limit: int, context: ToolContext) -> list[Passage]:
 def names(context: ToolContext) -> list[str]:
     with _index(context) as index:
         return [name for (name,) in index.execute("SELECT DISTINCT file FROM passages ORDER BY sample, file")]
+
+
+def _read_replaced_files(context: ToolContext) -> None:
+    """An attached document that `write_file` has replaced changes with each write, version and branch."""
+    if not written.replaced_any(context):
+        return
+    with _index(context) as index:
+        attached = [name for (name,) in index.execute("SELECT DISTINCT file FROM passages WHERE NOT sample")]
+    for name in attached:
+        if written.original(name, context).exists() and (context.workspace / name).is_file():
+            add(name, extract.sections(context.workspace / name)[0], context)
 
 
 @contextmanager

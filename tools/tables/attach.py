@@ -38,6 +38,15 @@ def load(path: Path, context: ToolContext) -> Output:
         raise
 
 
+def unload(name: str, context: ToolContext) -> None:
+    """Drop the tables that came from a file."""
+    tables = catalog.attached(context)
+    if stores := {table.store for table in tables if table.file == name}:
+        catalog.save(context, [table for table in tables if table.file != name])
+        for store in stores:
+            (catalog.folder(context) / store).unlink(missing_ok=True)
+
+
 def _identify(path: Path) -> Json:
     """The file's form by its content, as exports are often misnamed."""
     with path.open("rb") as file:

@@ -32,7 +32,7 @@ def _measures(turn: Turn) -> dict[str, str]:
         "Outcome": "answered" if not turn.halt else "failed" if turn.halt.reason == "fault" else turn.halt.reason,
         "Calls": "\n".join(call.name for call in turn.calls) or "none",
         "Arguments": "\n".join(json.dumps(each, ensure_ascii=False, sort_keys=True)[:300] for each in arguments),
-        "Steps": str(len(turn.replies)),
+        "Steps": str(turn.steps),
         "Seconds": f"{turn.seconds:.1f}",
         "Tokens in": f"{about}{sum(usage.input for usage in usages):,}",
         "Tokens out": f"{about}{sum(usage.output for usage in usages):,}",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agent.displays import Chart
 from agent.providers.tour import LABEL
-from agent.transcript import Entry, Turn, turns
+from agent.transcript import Entry, Turn, joined, turns
 from ui.render import charts, displays, html
 from ui.render.cards import Block
 from ui.render.text import display_text
@@ -58,14 +58,14 @@ def _markdown(turn: Turn) -> Iterator[str]:
     yield "## Agent"
     if any(reply.scripted for reply in turn.replies):
         yield f"*{LABEL}.*"
-    for part in (part for reply in turn.replies for part in reply.parts):
+    for part in (part for reply in joined(turn.replies) for part in reply.parts):
         if part.kind == "call":
             result = turn.results.get(part.id)
             yield from ("Call:", _fenced(f"{part.name} {part.arguments}"))
             if result:
                 yield f"Result ({result.status}{', supplied by the person' * result.by_person}):"
                 charted = [display_text(display, 2000) for display in result.displays if display.kind == "chart"]
-                yield _fenced("\n\n".join([result.text, *charted]))
+                yield _fenced("\n\n".join([result.for_model, *charted]))
         elif part.text.strip():
             yield from ("Reasoning:", _fenced(part.text)) if part.kind == "thought" else (_answer(part.text),)
     if turn.halt:

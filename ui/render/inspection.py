@@ -17,11 +17,27 @@ SHOWN_CHARACTERS = 200_000
 SHOWN_PARTS = 60
 
 
+def labels(turn: Turn) -> list[str]:
+    """A name for each request of a turn. A step can take several, if some fail or are cut off."""
+    steps: list[list[Reply]] = [[]]
+    for reply in turn.replies:
+        steps[-1].append(reply)
+        if reply.calls:
+            steps.append([])
+    names = []
+    for number, step in enumerate(steps, 1):
+        for attempt, reply in enumerate(step, 1):
+            name = f"Step {number}, attempt {attempt}" if len(step) > 1 else f"Step {number}"
+            names.append(f"{name} (failed)" if reply.failed else name)
+    return names
+
+
 def timeline(turn: Turn) -> str:
     """One bar for each request and each call, on a common clock that stops while nothing is at work."""
     bars: list[tuple[str, str, float, float]] = []
-    for number, reply in enumerate(turn.replies, 1):
-        bars.append((f"{'Script' if reply.scripted else 'Model'}, step {number}", "", reply.at, reply.seconds))
+    for label, reply in zip(labels(turn), turn.replies, strict=True):
+        name = f"{'Script' if reply.scripted else 'Model'}, {label.lower()}"
+        bars.append((name, "v-attempt" if reply.failed else "", reply.at, reply.seconds))
         for call in reply.calls:
             if (result := turn.results.get(call.id)) and result.seconds:
                 bars.append((f"↳ {call.name}", "v-tool", result.at, result.seconds))
@@ -59,6 +75,7 @@ def json_request(exchange: Exchange, previous: Exchange | None) -> str:
 
 def readable_reply(reply: Reply) -> str:
     parts = "".join(_message(*_part(part)) for part in reply.parts) or html.note("Nothing came back.")
+    parts += html.note(f"{reply.problem.what}.", "warning") if reply.problem else ""
     return parts + html.tag("small", "v-lead", f"Ending: {reply.finish}")
 
 
@@ -91,7 +108,7 @@ def _shared(items: list[str] | list[tuple[str, str]], before: list[str] | list[t
 
 def _items(exchange: Exchange) -> list[tuple[str, str]]:
     setup = exchange.request.setup
-    tools = "\n".join(f"{spec.name}: {spec.description.partition(chr(10))[0]}" for spec in setup.tools) or "None"
+    tools = "\n\n".join(f"{spec.name}: {spec.description}" for spec in setup.tools) or "None"
     history = (item for message in exchange.request.messages for item in _message_items(message))
     return [("System prompt", setup.system), ("Tools", tools), *history]
 

@@ -1,45 +1,100 @@
-// What only the browser can do: keep a visitor's secret, copy, download, follow a growing answer,
-// and report clicks on the plain buttons inside cards, which cost far less to draw than widgets.
+// What only the browser can do: keep a visitor's secret, copy, download, follow a growing answer, ride out a lost
+// connection, and report clicks on the plain buttons inside cards, which cost far less to draw than widgets.
+// Streamlit calls this after each run of the script. ui/bridge.py is the other end, and puts box.js in front.
 export default function ({ data, setTriggerValue }) {
-  if (data.secret) {
-    let secret = data.secret;
-    try { secret = localStorage.vitrinaSecret ??= secret; } catch { /* no storage: chats last as long as the tab */ }
-    setTriggerValue("event", { action: "identify", value: secret });
+  window.vitrina ??= new Bridge();
+  window.vitrina.update(data, (action, value = "") => setTriggerValue("event", { action, value }));
+}
+
+class Bridge {
+  // From a lost connection until the page has been drawn again. A restarted server would not hear a click in between.
+  deaf = false;
+  box = new Box(() => !this.deaf);
+
+  constructor() {
+    document.addEventListener("click", event => this.clicked(event), true);
+    // A download button drops the focus while it works, and Escape would then no longer reach its dialog.
+    document.addEventListener("keydown", ({ key, target }) => {
+      if (key === "Escape" && target === document.body) document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
+    });
+    const app = part("stApp");
+    new MutationObserver(() => {
+      if (app.dataset.testConnectionState !== "CONNECTED") this.setDeaf(true);
+      else if (this.answered && app.dataset.testScriptState === "notRunning") this.listenAgain();
+    }).observe(app, { attributeFilter: ["data-test-connection-state", "data-test-script-state"] });
   }
 
-  const listening = new AbortController();
-  const listen = (target, type, handler) =>
-    target.addEventListener(type, handler, { signal: listening.signal, passive: true });
+  update(data, tell) {
+    const fresh = data.session !== this.data?.session || data.run !== this.data.run;
+    Object.assign(this, { data, tell });
+    this.box.update(data);
+    this.follow(data.follow);
+    if (!fresh) return;
+    if (data.secret) {
+      let secret = data.secret;
+      try { secret = localStorage.vitrinaSecret ??= secret; } catch { /* no storage: chats last as long as the tab */ }
+      tell("identify", secret);
+    } else if (this.deaf) {
+      this.answered = setTimeout(() => this.listenAgain(), 1000);  // a run that follows an answer does not end
+    } else if (data.loading) this.sayWhenLoaded();
+  }
 
-  listen(document, "click", ({ target }) => {
-    const button = target.closest?.(".v-button");
+  setDeaf(deaf) {
+    clearTimeout(this.answered);
+    Object.assign(this, { deaf, answered: null });
+    document.body.classList.toggle("v-deaf", deaf);
+  }
+
+  listenAgain() {
+    if (!this.answered) return;
+    this.setDeaf(false);
+    if (this.box.reconnected()) this.tell("files-lost");
+    else if (this.data.loading) this.sayWhenLoaded();
+  }
+
+  // Widgets load in the browser's spare time, and a streaming answer leaves it none. So the server waits for this.
+  sayWhenLoaded() {
+    clearTimeout(this.loading);
+    if (!this.data.loading) return;
+    const loaded = this.box.field && document.querySelector(".st-key-stop button, .v-timeline") && !document.querySelector('[data-testid*="Skeleton"]');
+    if (loaded) this.tell("loaded");
+    else this.loading = setTimeout(() => this.sayWhenLoaded(), 50);
+  }
+
+  clicked(event) {
+    // The second click of a double click would land on whichever button has taken the place of the first.
+    if (event.detail > 1 && event.target.closest?.('.st-key-controls .stButton, [class*="st-key-panel-"] .stButton, .v-queued')) {
+      return event.stopPropagation();
+    }
+    const button = event.target.closest?.(".v-button");
     if (!button) return;
     const read = name => decodeURIComponent(button.dataset[name] ?? "");
-    if ("action" in button.dataset) setTriggerValue("event", { action: read("action"), value: read("value") });
+    if ("action" in button.dataset) this.tell(read("action"), read("value"));
     else if ("download" in button.dataset) download(read("download"), read("text"));
     else copy(button, read("copy") || button.nextElementSibling.textContent);
-  });
+  }
 
-  // A download button drops the focus while it works, and Escape would then no longer reach its dialog.
-  listen(document, "keydown", ({ key, target }) => {
-    if (key === "Escape" && target === document.body) document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
-  });
-
-  // `follow` names the last turn of a chat. A new one scrolls to the end, and stays there until the person scrolls up.
-  const page = document.querySelector('[data-testid="stMain"]');
-  let following = Boolean(data.follow), top = page.scrollTop;
-  const growth = new ResizeObserver(() => { if (following) page.scrollTop = page.scrollHeight; });
-  if (following) {
-    growth.observe(page.querySelector('[data-testid="stMainBlockContainer"]'));
-    listen(page, "scroll", () => {
+  // `turn` names the last turn of a chat. A new one scrolls to the end, and stays there until the person scrolls up.
+  follow(turn) {
+    const page = part("stMain"), place = `${location.pathname} ${turn}`;
+    if (place === this.followed && page === this.page) return;
+    Object.assign(this, { followed: place, page });
+    this.stopFollowing?.();
+    if (!turn) return void (page.scrollTop = 0);
+    let following = true, top = page.scrollTop;
+    const growth = new ResizeObserver(() => { if (following) page.scrollTop = page.scrollHeight; });
+    const listening = new AbortController(), options = { signal: listening.signal, passive: true };
+    growth.observe(part("stMainBlockContainer"));
+    page.addEventListener("scroll", () => {
       const atEnd = page.scrollHeight - page.scrollTop - page.clientHeight < 40;
       if (atEnd || page.scrollTop < top) following = atEnd;
       top = page.scrollTop;
-    });
-    listen(page, "click", ({ target }) => { if (target.closest("summary, .st-key-earlier")) following = false; });
-  } else page.scrollTop = 0;
-
-  return () => { listening.abort(); growth.disconnect(); };
+    }, options);
+    page.addEventListener("click", ({ target }) => {
+      if (target.closest("summary, .st-key-earlier")) following = false;
+    }, options);
+    this.stopFollowing = () => { listening.abort(); growth.disconnect(); };
+  }
 }
 
 function download(name, text) {

@@ -1,0 +1,55 @@
+"""A set-up: the model, prompt, tools and limits that a person chooses. It is plain data, and never holds a key."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+Effort = Literal["low", "medium", "high"]
+
+SMALL_MODEL_TOOLS = 3  # each definition costs a model on a CPU about two seconds
+
+
+@dataclass(frozen=True)
+class Config:
+    """Each chat has one, and so does an assistant, a column of Compare and an `Agent`."""
+
+    model: str = ""  # "provider:model"
+    assistant: str = ""
+    system: str = "You are a helpful assistant. Use your tools for facts that they can look up or work out."
+    tools: tuple[str, ...] = ()  # the assistant's tools
+    added_tools: bool = True  # whether the tools from tool files and MCP servers start switched on
+    toggled: dict[str, bool] = field(default_factory=dict)  # the exceptions to those two
+    descriptions: dict[str, str] = field(default_factory=dict)  # the tools that the person has reworded
+    max_tokens: int = 8192
+    effort: Effort | None = None
+    temperature: float | None = None
+    max_steps: int = 10
+    stepping: bool = False
+    set_aside: dict[str, "Config"] = field(default_factory=dict)  # how each earlier assistant was left
+
+    def uses(self, tool: str, added: bool, small_model: bool) -> bool:
+        """Whether a tool is switched on. `added` says that it is not built in."""
+        usual = self.tools[:SMALL_MODEL_TOOLS] if small_model else self.tools
+        return self.toggled.get(tool, tool in usual or (added and self.added_tools))
+
+    def with_tools(self, names: Iterable[str], on: bool = True) -> "Config":
+        return replace(self, toggled=self.toggled | dict.fromkeys(names, on))
+
+    def with_only(self, names: Iterable[str]) -> "Config":
+        return replace(self, tools=(), added_tools=False, toggled=dict.fromkeys(names, True))
+
+    def with_role_of(self, other: "Config") -> "Config":
+        """This set-up with another's assistant, prompt and tools."""
+        return replace(
+            self,
+            assistant=other.assistant,
+            system=other.system,
+            tools=other.tools,
+            added_tools=other.added_tools,
+            toggled=other.toggled,
+        )
+
+    def switched_to(self, assistant: "Config") -> "Config":
+        """Change the assistant. One that was used before comes back with the prompt and tools that it had."""
+        switched = self.with_role_of(self.set_aside.get(assistant.assistant, assistant))
+        return replace(switched, set_aside=self.set_aside | {self.assistant: Config().with_role_of(self)})

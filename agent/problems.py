@@ -1,0 +1,71 @@
+"""Why a request or a turn ended early. Chats store a code and its values; the sentences are only for showing."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+SENTENCES = {  # what happened, and what to do about it
+    "stopped": ("You stopped this turn", ""),
+    "interrupted": ("This turn was interrupted before it finished. Nothing was run again", ""),
+    "branched": ("You changed a result here. The original chat is unchanged", ""),
+    "step limit": ("This turn reached its limit of {steps} steps", ""),
+    "time limit": ("This turn reached its time limit of {seconds} seconds", ""),
+    "bug": ("Vitrina itself failed ({error}; see its log)", "retry"),
+    "off script": ("A script cannot follow {what}", "pick a model in the sidebar, then retry, to see what it would do"),
+    "declined": ("The model declined to answer", "reword your message, or pick another model"),
+    "empty": ("The model's reply was empty", "retry, or reword your message"),
+    "reply cut": ("The output limit cut the reply short", "raise the limit in the settings, or retry to go on"),
+    "call cut": (
+        "The output limit cut a tool call short, so it did not run",
+        "raise the limit in the settings, or retry to go on",
+    ),
+    "too long": (
+        "This turn does not fit in the model's context window",
+        "switch some tools off, send less, or pick a model with a larger window",
+    ),
+    "no images": ("This model does not take images", "pick another model"),
+    "no credit": ("Your {provider} account is out of credit", "add some, or pick another provider"),
+    "bad key": ("{provider} did not accept the API key", "check it, or paste another in the sidebar"),
+    "odd key": ("The API key holds a character that no key has", "copy it again"),
+    "forbidden": ("{provider} does not let this key use the model ({detail})", "check the key or pick another model"),
+    "rate limit": ("{provider}'s rate limit was reached", "wait a minute, then retry"),
+    "unknown model": ("{provider} does not know this model or address ({detail})", "check them in the sidebar"),
+    "bad call": ("{provider} rejected a tool call that the model wrote ({detail})", "retry"),
+    "overloaded": ("{provider} is overloaded", "retry in a moment, or pick another model"),
+    "rejected": ("{provider} rejected the request ({detail})", "change the model or its settings, then retry"),
+    "server failed": ("{provider}'s server failed ({detail})", "retry in a moment"),
+    "dropped": ("The connection to {provider} dropped before the reply was finished", "retry to go on"),
+    "ended early": ("{provider} ended the reply early ({detail})", "retry to go on"),
+    "unreachable": ("{provider} could not be reached", "{advice}, then retry"),
+    "unreadable": ("{provider} sent a reply that could not be read", "check its address, then retry"),
+    "not lent": ("The host does not offer this model to visitors", "pick another, or paste a key of your own"),
+    "rate used": ("You have used this hour's {rate} requests on the host's models", "wait, or paste your own key"),
+    "budget used": ("Today's budget for visitors is used up", "paste a key of your own, or take a tour"),
+    "budget unknown": ("The host's budget cannot be checked right now", "paste a key of your own, or retry"),
+    "other": ("{text}", ""),  # a provider's own words, which nothing acts on
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    values: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def what(self) -> str:
+        """What happened, without the advice."""
+        return self._sentences()[0].removesuffix(".")
+
+    @property
+    def text(self) -> str:
+        advice = self._sentences()[1]
+        return f"{self.what}: {advice}." if advice else f"{self.what}."
+
+    def _sentences(self) -> list[str]:
+        sentences = SENTENCES.get(self.code, ("The turn ended early", ""))
+        return [sentence.format_map(defaultdict(str, self.values)) for sentence in sentences]
+
+
+def problem(code: str, **values: object) -> Problem:
+    """It keeps only the values that its sentences show, so that nothing is saved or exported unseen."""
+    shown = "".join(SENTENCES[code])
+    return Problem(code, {name: str(value) for name, value in values.items() if f"{{{name}}}" in shown})

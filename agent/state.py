@@ -1,0 +1,75 @@
+"""All that is saved of a chat, as one frozen value. A page that reads it sees the chat as of one moment."""
+
+from dataclasses import dataclass, field, replace
+
+from agent.config import Config
+from agent.history import History
+from agent.transcript import User, new_id
+
+TITLE_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is in the chat's inbox and has not been read yet."""
+
+    name: str
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Queued:
+    """A message that was accepted and is not a turn yet."""
+
+    message: User
+    uploads: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True)
+class State:
+    history: History = field(default_factory=History)
+    config: Config = field(default_factory=Config)
+    queue: tuple[Queued, ...] = ()
+    uploads: tuple[Upload, ...] = ()  # of a message that was taken back; they go with the next one
+    name: str = ""  # the title, if the person gave one
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.history.turns or self.queue or self.uploads)
+
+    @property
+    def title(self) -> str:
+        """Unless the person named the chat, it follows the first message that shows."""
+        if self.name:
+            return self.name
+        if entries := self.history.entries:
+            first = entries[0]
+            assert first.kind == "user"
+            text, files = first.text, [file.name for file in first.attachments]
+        elif self.queue:
+            text, files = self.queue[0].message.text, [file.name for file in self.queue[0].uploads]
+        else:
+            text, files = "", [file.name for file in self.uploads]
+        title = tidy_title(text) or tidy_title(", ".join(files)) or "Untitled"
+        branched = any(entry.kind == "halt" and entry.reason == "branched" for entry in entries)
+        return tidy_title(f"What if: {title}") if branched else title
+
+    def merged(self, base: "State", theirs: "State") -> "State":
+        """Another process has taken the chat from `base` to `theirs`. Add the messages and replies that it lacks."""
+        history = theirs.history
+        for id, entries in self.history.turns.items():
+            known = len(base.history.turns.get(id, ()))
+            if id not in history.turns:
+                history = History(history.turns | {id: entries}, id)
+            elif known and any(entry.kind == "reply" for entry in entries[known:]):
+                version = replace(self.history.message(id), id=new_id())
+                history = history.begin(version).append(*entries[1:])
+        seen = {*history.turns, *(queued.message.id for queued in (*base.queue, *theirs.queue))}
+        ours = [queued for queued in self.queue if queued.message.id not in seen]
+        waiting = [queued for queued in theirs.queue if queued.message.id not in history.turns]
+        return replace(theirs, history=history, queue=(*waiting, *ours))
+
+
+def tidy_title(text: str) -> str:
+    title = " ".join(text[:1000].replace("\0", " ").split())
+    return title if len(title) <= TITLE_CHARACTERS else title[: TITLE_CHARACTERS - 1].rstrip() + "…"

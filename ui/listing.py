@@ -1,0 +1,51 @@
+"""A tab's list of saved chats. No page waits long for it: a slow answer is shown when it comes."""
+
+from concurrent.futures import Future, wait
+
+from agent import library, store
+from agent.access import Access
+from agent.database import GLANCE_SECONDS
+
+LISTED = 30
+
+
+class ChatList:
+    def __init__(self) -> None:
+        self.problem = ""  # why the list may be out of date
+        self._rows: list[store.Listing] = []
+        self._search = ""
+        self._late: Future[list[store.Listing]] | None = None
+        self._relisted = 0
+
+    def fetch(self, access: Access, search: str) -> list[store.Listing]:
+        """The newest chats, and one more than is shown if there are more."""
+        database = store.current()
+        self._take_late_answer()
+        if self._late and search != self._search:
+            self._late.cancel()
+        if not self._late or search != self._search:
+            self._search, self._late = search, database.chats(access.user, search, LISTED + 1)
+        wait([self._late], database.patience(GLANCE_SECONDS))
+        self._take_late_answer()
+        self._relisted = database.relisted[access.user]
+        saved = {row.id for row in self._rows}
+        return [*(row for row in library.unsaved(access) if row.id not in saved and not search), *self._rows]
+
+    def is_behind(self, access: Access) -> bool:
+        database, before = store.current(), (self._rows, self.problem)
+        if self.problem and not self._late:
+            self._late = database.chats(access.user, self._search, LISTED + 1)
+        self._take_late_answer()
+        return before != (self._rows, self.problem) or database.relisted[access.user] != self._relisted
+
+    def _take_late_answer(self) -> None:
+        if not (late := self._late):
+            return
+        if not late.done():
+            self.problem = self.problem or store.current().trouble
+            return
+        self._late = None
+        try:
+            self._rows, self.problem = late.result(), ""
+        except store.Unavailable as error:
+            self.problem = str(error)

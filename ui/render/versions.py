@@ -1,0 +1,53 @@
+"""Stepping between the versions of a turn, and what the other versions' tools changed."""
+
+from agent.history import History
+from agent.transcript import Result, turns
+from ui.render import html
+
+
+def stepper(history: History, id: str) -> str:
+    """The number of the version between two arrows, or "" for a turn that has only one."""
+    versions = history.versions(id)
+    if len(versions) == 1:
+        return ""
+    place = versions.index(id)
+
+    def arrow(sign: str, title: str, to: int) -> str:
+        if 0 <= to < len(versions):
+            return html.button(sign, title, action="version", value=versions[to])
+        return f'<i aria-hidden="true">{sign}</i>'
+
+    count = html.tag("span", "", f"{place + 1}/{len(versions)}")
+    return html.wrap(
+        "div", "v-versions", arrow("‹", "Previous version", place - 1), count, arrow("›", "Next version", place + 1)
+    )
+
+
+def changes_elsewhere(history: History, id: str) -> str:
+    """A note for each other version in which a tool changed something."""
+    notes = []
+    for number, version in enumerate(history.versions(id), 1):
+        changes = _changes(history, version) if version != id else []
+        # The shop and written files follow the transcript. What any other tool did cannot be taken back.
+        if undone := dict.fromkeys(name for name, result in changes if result.effects):
+            notes.append(
+                html.note(f"Version {number} ran {', '.join(undone)}. In this version, that has not happened.")
+            )
+        if lasting := dict.fromkeys(name for name, result in changes if not result.effects):
+            notes.append(html.note(f"Version {number} ran {', '.join(lasting)}, and that is not undone.", "warning"))
+    return "".join(notes)
+
+
+def _changes(history: History, id: str) -> list[tuple[str, Result]]:
+    """The calls that changed something, or may have, in a turn and in those that followed it."""
+    found = []
+    for turn in (turn for later in history.onward(id) for turn in turns(history.turns[later])):
+        for call in turn.calls:
+            result = turn.results.get(call.id)
+            if call.why == "changes" and result and _took_effect(result):
+                found.append((call.name, result))
+    return found
+
+
+def _took_effect(result: Result) -> bool:
+    return bool(result.effects) or result.unrun == "unfinished" or (result.status == "done" and not result.by_person)

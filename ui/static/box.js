@@ -1,0 +1,64 @@
+// The input box, which must lose nothing: not to a reload, a refusal, or a connection that has just died.
+const part = name => document.querySelector(`[data-testid="${name}"]`);
+
+class Box {
+  unheard = [];  // the messages that were sent, and that the server has not counted yet
+  returned = new Set();
+  held = false;  // the person pressed Send while the page was not listening
+
+  constructor(listening) {
+    const sending = event => {
+      if (!listening()) {
+        this.held = true;
+        event.preventDefault();
+        event.stopPropagation();
+      } else if (!part("stChatInputSubmitButton").disabled) this.unheard.push(this.field.value);
+    };
+    document.addEventListener("keydown", event => {
+      const plain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing);
+      if (event.key === "Enter" && plain && event.target === this.field) sending(event);
+    }, true);
+    document.addEventListener("click", event => {
+      if (event.target.closest?.('[data-testid="stChatInputSubmitButton"]')) sending(event);
+    }, true);
+    try {
+      this.putBack(sessionStorage.vitrinaDraft ?? "");
+      addEventListener("pagehide", () => { sessionStorage.vitrinaDraft = this.field?.value ?? ""; });
+      delete sessionStorage.vitrinaDraft;
+    } catch { /* no storage: a reload clears the box */ }
+  }
+
+  get field() { return part("stChatInputTextArea"); }
+
+  // `heard` counts the messages that this session has received, and `returned` holds those that it gives back.
+  update({ session, heard, returned }) {
+    if (session === this.session) this.unheard.splice(0, heard - this.heard);
+    else if (this.session) this.filesLost = Boolean(part("stFileChip"));
+    Object.assign(this, { session, heard });
+    for (const [id, text] of Object.entries(returned)) if (!this.returned.has(id)) {
+      this.returned.add(id);
+      this.putBack(text);
+    }
+  }
+
+  // Returns whether files were lost: an upload belongs to its session, and Streamlit would send without it.
+  reconnected() {
+    const { held, filesLost } = this, unheard = this.unheard.splice(0);
+    this.held = this.filesLost = false;
+    this.putBack(unheard.join("\n\n"));
+    if (filesLost) document.querySelectorAll('[data-testid="stFileChipDeleteBtn"] button').forEach(x => x.click());
+    else if (held && !unheard.length) part("stChatInputSubmitButton").click();
+    return filesLost;
+  }
+
+  putBack(text) {
+    const field = this.field;
+    if (!text) return;
+    if (!field) return void setTimeout(() => this.putBack(text), 50);
+    // React notices a new value only if it is set through the prototype.
+    const setValue = Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set;
+    setValue.call(field, field.value ? `${text}\n\n${field.value}` : text);
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+    field.focus();
+  }
+}
