@@ -18,6 +18,7 @@ from agent.transcript import Call
 from tests.relay import Relay
 from tests.scripted.model import ScriptedModel
 
+pytest.register_assert_rewrite("tests.walk")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

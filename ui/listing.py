@@ -24,19 +24,30 @@ class ChatList:
         if self._late and search != self._search:
             self._late.cancel()
         if not self._late or search != self._search:
-            self._search, self._late = search, database.chats(access.user, search, LISTED + 1)
+            self._search = search
+            self._ask(access)
+        assert self._late
         wait([self._late], database.patience(GLANCE_SECONDS))
         self._take_late_answer()
-        self._relisted = database.relisted[access.user]
         saved = {row.id for row in self._rows}
         return [*(row for row in library.unsaved(access) if row.id not in saved and not search), *self._rows]
 
     def is_behind(self, access: Access) -> bool:
         database, before = store.current(), (self._rows, self.problem)
         if self.problem and not self._late:
-            self._late = database.chats(access.user, self._search, LISTED + 1)
+            self._ask(access)
         self._take_late_answer()
-        return before != (self._rows, self.problem) or database.relisted[access.user] != self._relisted
+        relisted = not self._late and database.relisted[access.user] != self._relisted
+        return relisted or before != (self._rows, self.problem)
+
+    def _ask(self, access: Access) -> None:
+        database = store.current()
+
+        def note_the_count() -> None:  # on the store's thread, so that it fits the answer
+            self._relisted = database.relisted[access.user]
+
+        database.submit(note_the_count)
+        self._late = database.chats(access.user, self._search, LISTED + 1)
 
     def _take_late_answer(self) -> None:
         if not (late := self._late):

@@ -111,13 +111,13 @@ class Session:
 
     def has_changed(self) -> bool:
         """Whether something that only a new run can draw has changed since this one began."""
-        return self._drawn != self._looks()
+        return self._drawn != self._looks() or self.chats.is_behind(self.access)
 
     def is_behind(self) -> bool:
         """Whether anything at all has changed that this tab shows."""
         moved_on = self.painted not in (None, (self.chat.position, self.chat.busy))
         can_open = bool(self.wanted_chat) and not store.current().trouble
-        return moved_on or can_open or self.has_changed() or self.chats.is_behind(self.access)
+        return moved_on or can_open or self.has_changed()
 
     def attempt(self, action: Callable[[], object]) -> None:
         try:

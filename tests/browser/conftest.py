@@ -10,6 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser_rig import APP, CHROMIUM, launch_browser, serve
 
+SCREEN = Path(__file__).with_name("screen.js").read_text("utf-8")
+
 expect.set_options(timeout=20_000)
 
 
@@ -66,6 +68,9 @@ class Tab:
             self.page.wait_for_timeout(120)
             expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
+    def screen(self):
+        return self.page.evaluate(SCREEN)
+
     def button(self, name):
         return (
             self.page.get_by_role("button")
@@ -77,7 +82,7 @@ class Tab:
         self.button(name).last.click()
 
     def toggle(self, name):
-        self.sidebar.locator("label").filter(has_text=name).first.click()
+        self.sidebar.locator("label").filter(has_text=name, visible=True).first.click()
 
     def pick(self, label, option, within=None):
         field = (within or self.sidebar).get_by_role("combobox", name=label)
@@ -85,7 +90,7 @@ class Tab:
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def type(self, label, text, within=None):
-        field = (within or self.sidebar).get_by_label(label, exact=True)
+        field = (within or self.sidebar).get_by_label(label, exact=True).filter(visible=True)
         field.fill(text)
         field.blur()
         self.settle()
@@ -96,6 +101,13 @@ class Tab:
     def attach(self, name, data):
         self.page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
         expect(self.page.get_by_test_id("stChatInputSubmitButton")).to_be_enabled()
+
+    def beside(self):
+        """A second tab of the same browser, at the same address."""
+        page = self.page.context.new_page()
+        page.set_default_timeout(20_000)
+        page.goto(self.page.url)
+        return Tab(page)
 
     def download(self, name):
         with self.page.expect_download() as download:

@@ -72,3 +72,24 @@ def test_compare_shows_a_tour_with_and_without_tools(newcomer):
     tab.click("Compare")
     for text in ("Mathematics is the hardest", "I have no tools here", "Calls ≠"):
         tab.sees(text)
+    for name in "AB":
+        tab.pick(f"Model {name}", "tour:mistake", tab.main)
+    tab.click("Compare")
+    tab.sees("Anna Puig has missed the most")
+
+
+def test_a_tour_goes_on_after_stop_and_can_be_played_again_after_an_edit(newcomer):
+    tab = newcomer()
+    tab.click("Approval tour")
+    expect(tab.button("Allow")).to_be_visible()
+    tab.click("Stop")
+    tab.click("Continue")
+    tab.click("Allow")
+    tab.sees("goes back to the card")
+    assert tab.main.inner_text().count("It is still being processed") == 1
+    tab.click("Edit my message")
+    tab.dialog.get_by_label("Your message").fill("Something else")
+    tab.click("Send again")
+    tab.sees("Version 1 ran cancel_order")
+    tab.click("Play the tour again")
+    tab.sees("processing → cancelled")
