@@ -17,6 +17,10 @@ class ChatList:
         self._late: Future[list[store.Listing]] | None = None
         self._relisted = 0
 
+    @property
+    def pending(self) -> bool:
+        return bool(self._late or self.problem)
+
     def fetch(self, access: Access, search: str) -> list[store.Listing]:
         """The newest chats, and one more than is shown if there are more."""
         database = store.current()

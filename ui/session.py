@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
 from typing import Any, ParamSpec
+from weakref import WeakValueDictionary
 
 import streamlit as st
 from streamlit.typing import ChatInputValue
@@ -29,6 +30,8 @@ from ui.choices import Choices
 from ui.listing import ChatList
 
 P = ParamSpec("P")
+
+_sessions: WeakValueDictionary[str, "Session"] = WeakValueDictionary()
 
 
 class Session:
@@ -60,6 +63,7 @@ class Session:
         self.attempt(self.servers.add_host_servers)
         if self.access.owner and (model := providers.default_model()):
             self.attempt(lambda: providers.find(model))  # a misspelt VITRINA_MODEL
+        _sessions[self.id] = self
         library.keep_sweeping()
 
     @property
@@ -70,6 +74,17 @@ class Session:
     @property
     def provider(self) -> Provider:
         return self.choices.login(self.config.model.partition(":")[0])
+
+    @property
+    def expects_news(self) -> bool:
+        """Whether what this tab shows is likely to change without it. A visitor's other tabs announce themselves."""
+        chat, tabs = self.chat, [reference() for reference in _sessions.valuerefs()]
+        unsettled = self.wanted_chat or self.chats.pending or chat.busy or (chat.record and chat.record.behind)
+        return (
+            self.access.owner
+            or bool(unsettled)
+            or any(tab and tab is not self and tab.access == self.access for tab in tabs)
+        )
 
     def agent(self) -> Agent:
         return self.choices.agent(self.config)

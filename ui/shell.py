@@ -9,6 +9,7 @@ from ui import bridge, frame, sidebar, warmup
 from ui.session import Session, current
 
 CHECK_SECONDS = 1.5
+LONE_CHECK_SECONDS = 20  # a check costs a few milliseconds, which adds up in a class of visitors
 IDENTIFY_SECONDS = 10
 
 
@@ -38,12 +39,11 @@ def enter() -> Session:
 
 def leave(session: Session) -> None:
     """End a page. Nothing runs after this until the person acts, so a timer looks out for changes from elsewhere."""
-    _keep_up()
+    st.fragment(_keep_up, run_every=CHECK_SECONDS if session.expects_news else LONE_CHECK_SECONDS)()
     if not session.dialog:
         warmup.start(session)
 
 
-@st.fragment(run_every=CHECK_SECONDS)
 def _keep_up() -> None:
     """Because this has a timer, the browser also asks for the page again whenever it has had to reconnect."""
     session = current()

@@ -86,6 +86,8 @@ class Tab:
 
     def pick(self, label, option, within=None):
         field = (within or self.sidebar).get_by_role("combobox", name=label)
+        field.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(100)  # a scroll that arrives late closes the list again
         field.click()
         self.page.get_by_role("option", name=option, exact=True).click()
 

@@ -10,6 +10,7 @@ class Bridge {
   // From a lost connection until the page has been drawn again. A restarted server would not hear a click in between.
   deaf = false;
   box = new Box(() => !this.deaf);
+  tabs = new BroadcastChannel("vitrina");
 
   constructor() {
     document.addEventListener("click", event => this.clicked(event), true);
@@ -17,6 +18,7 @@ class Bridge {
     document.addEventListener("keydown", ({ key, target }) => {
       if (key === "Escape" && target === document.body) document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
     });
+    this.tabs.onmessage = () => { if (!this.deaf) this.tell("another-tab"); };  // the run that follows notices it
     const app = part("stApp");
     new MutationObserver(() => {
       if (app.dataset.testConnectionState !== "CONNECTED") this.setDeaf(true);
@@ -30,6 +32,11 @@ class Bridge {
     this.box.update(data);
     this.follow(data.follow);
     if (!fresh) return;
+    if (data.secret) this.announce = true;
+    else if (this.announce) {
+      this.announce = false;
+      this.tabs.postMessage("Another tab of this visitor has opened");
+    }
     if (data.secret) {
       let secret = data.secret;
       try { secret = localStorage.vitrinaSecret ??= secret; } catch { /* no storage: chats last as long as the tab */ }
