@@ -66,7 +66,7 @@ class _Upgrade:
     def _read_setup(self, setup: Json) -> None:
         capped = setup["max_tokens"] == setup["window"] // 4
         setup["config"] = {
-            "model": setup["model"],
+            "model": "" if setup["model"].startswith("tour:") else setup["model"],
             "system": RULES.sub("", setup["system"]),
             "added_tools": False,
             "toggled": {tool["name"]: True for tool in setup["tools"]},

@@ -65,7 +65,7 @@ def refresh(chat: Chat) -> None:
                 if current := old.store.load(chat.id, chat.access.user):
                     chat.catch_up(old, current)
                 else:
-                    _forget(chat.id)
+                    _close(chat.id)  # its files are for whoever deleted it to remove
 
 
 def unsaved(access: Access) -> list[store.Listing]:
@@ -193,12 +193,16 @@ def _hold(chat: Chat) -> Chat:
 
 
 def _forget(id: str) -> None:
+    _close(id)
+    shutil.rmtree(_folder(id), ignore_errors=True)
+
+
+def _close(id: str) -> None:
     if chat := _live.pop(id, None):
         if chat.record:
             chat.record.deleted = True
         chat.close()
         _recent.pop(chat, None)
-    shutil.rmtree(_folder(id), ignore_errors=True)
 
 
 def _folder(id: str) -> Path:

@@ -52,7 +52,8 @@ def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> State:
 
 def _portable(state: State) -> State:
     queue = [Queued(queued.message) for queued in state.queue if queued.message.text.strip()]
-    config = replace(state.config, set_aside={})
+    model = "" if state.config.model.startswith("tour:") else state.config.model  # a tour belongs to its turn
+    config = replace(state.config, model=model, set_aside={})
     return replace(state, name=tidy_title(state.name), config=config, queue=tuple(queue), uploads=())
 
 

@@ -53,6 +53,7 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
         raise Refused(f"There is no assistant called {options.assistant!r}. There are: {', '.join(found)}.")
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
     usual = [tool.name for tool in tools.switched_on(assistant.config, providers.find(model).small)]
+    tour = None
     if model.startswith("tour:"):
         if not (tour := scripts().get(model.removeprefix("tour:"))):
             raise Refused(f"There is no such tour. There are: {', '.join(f'tour:{name}' for name in scripts())}.")
@@ -62,12 +63,12 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     names = [name for name in usual if name in tools.tools] if options.tools is None else options.tools.split(",")
     chosen = [_tool(name.strip(), tools) for name in names if name.strip()]
     agent = Agent(model, chosen, config=assistant.config, reader=attachments)
-    agent.chat.send(prompt, agent, uploads)
+    agent.chat.send(prompt, agent, uploads, tour.name if tour else "")
     _see_through(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
     turn = agent.chat.turn
     if options.json:
         summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
-        summary |= {"scripted": model.startswith("tour:"), "steps": turn.steps, "seconds": turn.seconds}
+        summary |= {"scripted": bool(tour), "steps": turn.steps, "seconds": turn.seconds}
         print(json.dumps(summary | json.loads(export_chat(agent.chat.state))))
     return 1 if turn.halt else 0
 

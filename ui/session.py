@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
+from time import monotonic
 from typing import Any, ParamSpec
 from weakref import WeakValueDictionary
 
@@ -28,6 +29,7 @@ from tools.catalog import catalog
 from ui import frame
 from ui.choices import Choices
 from ui.listing import ChatList
+from ui.widgets import ECHO_SECONDS
 
 P = ParamSpec("P")
 
@@ -58,6 +60,7 @@ class Session:
         self._drawn: object = None
         self._notice_about: object = None
         self._in_url = ""
+        self._left: dict[str, float] = {}  # when the URL last stopped naming each chat
         self._pending: deque[Callable[[], object]] = deque()
         self._acting = threading.Lock()  # a run that has been replaced may still be at work
         self.attempt(self.servers.add_host_servers)
@@ -106,8 +109,7 @@ class Session:
                 self.notice = ""
             if page != "inspector" and self.destination != "inspector":
                 self.inspected = "", ""
-            if in_url != self._in_url:
-                self.wanted_chat = self._in_url = in_url
+            self._follow_url(in_url)
             self._load_catalog()
             library.refresh(self.chat)
             self.attempt(self._open_wanted_chat)
@@ -210,13 +212,21 @@ class Session:
     def _start_over(self, config: Config) -> None:
         self.chat, self.dialog = library.new(self.access, State(config=config)), None
 
+    def _follow_url(self, id: str) -> None:
+        """A link, or the browser's Back. But a quick second click still carries the URL from before the first."""
+        echo = monotonic() - self._left.get(id, -ECHO_SECONDS) < ECHO_SECONDS
+        if id != self._in_url and not echo:
+            self.wanted_chat = self._in_url = id
+
     def _open_wanted_chat(self) -> None:
         if self.wanted_chat and not self.offered_secret:
             self.open(self.wanted_chat)
             self.notice, self.destination, self.loading = "", "", True
 
     def _update_url(self) -> None:
-        self._in_url = id = self.wanted_chat or (self.chat.id if self.chat.state.begun else "")
+        id = self.wanted_chat or (self.chat.id if self.chat.state.begun else "")
+        if id != self._in_url:
+            self._left[self._in_url], self._in_url = monotonic(), id
         if id != st.query_params.get("chat", ""):
             st.query_params.from_dict({"chat": id} if id else {})
 

@@ -13,7 +13,7 @@ from ui.render import html
 T = TypeVar("T")
 
 JOINER = "\u2060"
-ECHO_SECONDS = 2
+ECHO_SECONDS = 2  # for how long a browser may still send a value that the server has replaced
 
 
 def plain(text: str) -> str:

@@ -17,6 +17,7 @@
     listed: all('[data-action="open"]', sidebar).map(row => row.dataset.value),
     questions: all(".v-question", main).map(question => question.innerText),
     queued: all(".v-queued .v-text", main).map(message => message.innerText),
+    results: all(".v-head:is(.v-done, .v-failed, .v-denied, .v-stopped)", main).length,
     versions: all(".v-versions span", main).map(count => count.innerText),
     buttons: [...all("button", main), ...all(".st-key-stop button")].map(
       button => button.getAttribute("aria-label") || button.innerText.trim().split("\n").pop()),

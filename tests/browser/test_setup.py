@@ -116,3 +116,18 @@ def test_a_trial_sees_the_chats_files_and_changes_none(model, tab):
     tab.sees("-Original")
     tab.go("Chat")
     tab.ask(model.play({"calls": [call("read_file", path="notes.txt")]}, "Read."), "1: Original")
+
+
+def test_a_quick_second_click_stays_in_the_chat_that_the_first_opened_and_back_returns(model, own_app, visit, relay):
+    line = relay(own_app(VITRINA_MODE="private", **model.environment).url)
+    tab = visit(line.url)
+    tab.ask(model.play("First answer."), "First answer.")
+    with line.frozen():
+        tab.click("New chat")
+        tab.wait_for_timeout(100)
+    tab.toggle("get_weather")
+    tab.sees("Watch an AI agent work")
+    tab.wait_for_timeout(2500)
+    tab.sees("Watch an AI agent work")
+    until(lambda: tab.go_back() or "chat=" in tab.url)
+    tab.sees("First answer.")

@@ -144,6 +144,7 @@ def test_a_chat_goes_on_with_its_model_prompt_and_tools_and_new_chats_with_the_p
     old = choices.agent(opened("Cancel").config)
     assert (old.config.model, old.config.assistant, old.config.effort) == ("openai:scripted", "Customer support", "low")
     assert set(old.offered) == {"search_knowledge_base", "get_order", "cancel_order", "read_result"}
+    assert choices.agent(opened("Please cancel").config).config.model == new.config.model
     assert opened("Waiting").waiting and opened("Please cancel").turn.tour == "approval"
 
 

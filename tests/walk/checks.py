@@ -3,6 +3,7 @@
 import json
 import time
 
+from agent.actions import next_action, undecided_calls
 from agent.transcript import last_turn, turns
 
 PROVIDERS = {"Anthropic": "max_tokens", "OpenAI": "input"}  # and a field that only that one's requests have
@@ -61,7 +62,7 @@ def differences(expected, shown):
 
 
 def is_at_rest(turn, state):
-    return turn.over or turn.open_calls or state.config.stepping or turn.entries[-1].kind != "resume"
+    return next_action(turn, state.config.max_steps, stepping=True) in ("done", "wait for person")
 
 
 def page_shows_the_chat(screen, state, held):
@@ -70,9 +71,14 @@ def page_shows_the_chat(screen, state, held):
     assert screen["questions"] == [turn.user.text for turn in shown], "the page shows other turns"
     assert screen["queued"] == [queued.message.text for queued in state.queue], "the page shows another queue"
     assert all(turn.answer in screen["text"] for turn in shown), "an answer is missing from the page"
+    calls = [turn.results.get(call.id) for turn in shown for call in turn.calls]
+    assert screen["results"] == sum(map(bool, calls)), "the page is behind"
     if held:
         assert "Stop" in buttons and "Retry" not in buttons, "a running turn cannot be stopped"
     elif shown:
+        asked = [call.gate for call in undecided_calls(shown[-1])]
+        assert ("Retry" in buttons) == shown[-1].over, "the page is behind"
+        assert [screen["buttons"].count(name) for name in ("Allow", "Run")] == [*map(asked.count, ("approval", "step"))]
         assert buttons & {"Retry", "Allow", "Run", "Ask the model"}, "the turn is stuck"
         assert "Working…" not in screen["text"] and ("Stop" in buttons) != ("Retry" in buttons), "the turn is stuck"
         assert ("Send now" in buttons) == (bool(state.queue) and "Retry" in buttons), "the queue is stuck"

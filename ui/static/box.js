@@ -12,7 +12,14 @@ class Box {
         this.held = true;
         event.preventDefault();
         event.stopPropagation();
-      } else if (!part("stChatInputSubmitButton").disabled) this.unheard.push(this.field.value);
+      } else if (!part("stChatInputSubmitButton").disabled) {
+        const message = { text: this.field.value };
+        this.unheard.push(message);
+        // On a touch screen, Enter may only have begun a new line.
+        this.field.addEventListener("input", () => {
+          if (this.field.value.length > message.text.length) this.unheard = this.unheard.filter(x => x !== message);
+        }, { once: true, signal: AbortSignal.timeout(100) });
+      }
     };
     document.addEventListener("keydown", event => {
       const plain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing);
@@ -45,7 +52,7 @@ class Box {
   reconnected() {
     const { held, filesLost } = this, unheard = this.unheard.splice(0);
     this.held = this.filesLost = false;
-    this.putBack(unheard.join("\n\n"));
+    this.putBack(unheard.map(message => message.text).join("\n\n"));
     if (filesLost) document.querySelectorAll('[data-testid="stFileChipDeleteBtn"] button').forEach(x => x.click());
     else if (held && !unheard.length) part("stChatInputSubmitButton").click();
     return filesLost;

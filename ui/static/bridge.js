@@ -63,7 +63,7 @@ class Bridge {
   sayWhenLoaded() {
     clearTimeout(this.loading);
     if (!this.data.loading) return;
-    const loaded = this.box.field && document.querySelector(".st-key-stop button, .v-timeline") && !document.querySelector('[data-testid*="Skeleton"]');
+    const loaded = this.box.field && document.querySelector(".st-key-stop button") && !document.querySelector('[data-testid*="Skeleton"]');
     if (loaded) this.tell("loaded");
     else this.loading = setTimeout(() => this.sayWhenLoaded(), 50);
   }
