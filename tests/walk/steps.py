@@ -311,6 +311,8 @@ def lose_the_connection(at):
 @step(1)
 def restart_the_server(at):
     """Now and then, the person sends a message the moment that the box lets them."""
+    for chat in at.world.chats:
+        chat.at_restart = at.world.saved(chat).history if at.world.held(chat) else chat.at_restart
     at.world.restart()
     for known in at.world.tabs:
         if not known.chat.id:

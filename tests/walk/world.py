@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from agent.actions import closed_if_interrupted
 from agent.serial import load_state
 from tests.scripted.model import call
 
@@ -16,6 +17,7 @@ class KnownChat:
     setup: dict | None = None  # what the sidebar must show; None until it has been seen
     prompt: str | None = None  # if the walk typed one for the assistant that shows
     running_with: tuple | None = None  # the play under way, and the set-up and prompt that its stretch began with
+    at_restart: object = None  # its saved history when the server last died
     words: set = field(default_factory=set)  # the accepted messages and finished answers
 
 
@@ -87,7 +89,11 @@ class World:
             return database.execute(statement, values).fetchall()
 
     def saved(self, chat):
-        """The chat as a restart would find it, or None."""
+        """The chat as the store has it, or None."""
         statement = """SELECT state, turn, body FROM chats LEFT JOIN entries ON chat = id WHERE id = ? ORDER BY place"""
         rows = self.rows(statement, chat.id)
-        return load_state(rows[0][0], [row[1:] for row in rows if row[1]]) if rows else None
+        if not rows:
+            return None
+        state = load_state(rows[0][0], [row[1:] for row in rows if row[1]])
+        # That a turn was interrupted is written only with the chat's next change, as a replica may still be at it.
+        return closed_if_interrupted(state) if state.history == chat.at_restart else state
