@@ -56,7 +56,7 @@ def closed_if_interrupted(state: State, even_if_waiting: bool = False) -> State:
     if not state.history.entries:
         return state
     turn = last_turn(state.history.entries)
-    action = next_action(turn, sys.maxsize, state.config.stepping)
+    action = next_action(turn, sys.maxsize, stepping=state.paused == turn.position)
     if action == "done" or (action == "wait for person" and not even_if_waiting):
         return state
     entries = closing(turn, Halt("interrupted"), [call.id for call in ready_calls(turn)])

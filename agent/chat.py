@@ -236,6 +236,8 @@ class Chat:
             self.run = None
         if self.turn.over:
             self.agent = None
+        else:
+            self._change(paused=self.position)
         if self.turn.over and not self.turn.halt and self.queue and self._source:  # only an answer moves the queue on
             self._start(self.queue[0], self._source)
         else:

@@ -41,10 +41,14 @@ def put(files: Sequence[tuple[str, bytes]], context: ToolContext) -> tuple[Uploa
     return uploads
 
 
+def holds(upload: Upload, context: ToolContext) -> bool:
+    return _place(upload, context).is_file()
+
+
 def discard(uploads: Sequence[Upload], context: ToolContext) -> None:
-    for place in (_place(upload, context) for upload in uploads):
-        if place.is_file():
-            place.unlink()
+    for upload in uploads:
+        if holds(upload, context):
+            _place(upload, context).unlink()
 
 
 class Reading:
@@ -73,7 +77,7 @@ class Reading:
         try:
             data = _place(upload, self.context).read_bytes()
         except OSError:
-            return Attachment(upload.name, f"{upload.name} is no longer on the server. Attach it again.", failed=True)
+            return Attachment(upload.name, f"{upload.name} is missing. Attach it again.", failed=True)
         return self.reader.attach(upload.name, data, self.context)
 
 

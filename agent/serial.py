@@ -25,13 +25,14 @@ class Header:
     last: str = ""
     queue: tuple[Queued, ...] = ()
     uploads: tuple[Upload, ...] = ()
+    paused: str = ""
 
     @staticmethod
     def of(state: State) -> "Header":
-        return Header(state.name, state.config, state.history.last, state.queue, state.uploads)
+        return Header(state.name, state.config, state.history.last, state.queue, state.uploads, state.paused)
 
     def with_turns(self, turns: dict[str, tuple[Entry, ...]]) -> State:
-        return State(History(turns, self.last), self.config, self.queue, self.uploads, self.name)
+        return State(History(turns, self.last), self.config, self.queue, self.uploads, self.name, self.paused)
 
 
 def dump_entry(entry: Entry) -> str:

@@ -32,6 +32,7 @@ class State:
     queue: tuple[Queued, ...] = ()
     uploads: tuple[Upload, ...] = ()  # of a message that was taken back; they go with the next one
     name: str = ""  # the title, if the person gave one
+    paused: str = ""  # the position at which a turn last stopped to wait for the person
 
     @property
     def begun(self) -> bool:

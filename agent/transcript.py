@@ -167,8 +167,8 @@ class Reply:
 
     @property
     def failed(self) -> bool:
-        """Whether the request went wrong, as opposed to being stopped by the person."""
-        return self.problem is not None and self.problem.code != "stopped"
+        """Whether the request went wrong, as opposed to being stopped, or meeting the end of a tour's script."""
+        return self.problem is not None and self.problem.code not in ("stopped", "off script")
 
     @property
     def scripted(self) -> bool:

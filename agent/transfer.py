@@ -12,10 +12,11 @@ from agent.access import Refused
 from agent.actions import closed_if_interrupted
 from agent.draft import PORTABLE_ID
 from agent.history import History
-from agent.state import Queued, State, tidy_title
+from agent.state import Queued, State, Upload, tidy_title
 from agent.transcript import Entry, Json, turns
 
 IMPORT_BYTES = 20 * limits.MB
+MOST_UPLOADS = 100
 
 
 def export_chat(state: State) -> str:
@@ -51,10 +52,12 @@ def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> State:
 
 
 def _portable(state: State) -> State:
-    queue = [Queued(queued.message) for queued in state.queue if queued.message.text.strip()]
+    """Of a queued message's files only the names travel, and never an id, which is part of a path."""
+    queue = [Queued(q.message, tuple(Upload(file.name) for file in q.uploads[:MOST_UPLOADS])) for q in state.queue]
+    queue = [queued for queued in queue if queued.message.text.strip() or queued.uploads]
     model = "" if state.config.model.startswith("tour:") else state.config.model  # a tour belongs to its turn
     config = replace(state.config, model=model, set_aside={})
-    return replace(state, name=tidy_title(state.name), config=config, queue=tuple(queue), uploads=())
+    return replace(state, name=tidy_title(state.name), config=config, queue=tuple(queue), uploads=(), paused="")
 
 
 def _read(document: Json) -> State:

@@ -10,7 +10,8 @@ chat = session.chat
 
 # The page keeps this shape whatever happens, so that nothing shifts or lingers while an answer streams.
 page = st.container(gap=None)
-intro, turns, controls, notes = page.empty(), page.container(gap=None), page.empty(), page.container(gap=None)
+top, intro, turns = page.container(gap=None), page.empty(), page.container(gap=None)
+controls, bottom = page.empty(), page.container(gap=None)
 stop = st.bottom.empty()
 if not chat.idle:
     with stop.container(key="stop", horizontal_alignment="right"):
@@ -20,13 +21,15 @@ if not chat.state.begun:
     with intro.container():
         welcome.draw(session)
 last_turn = conversation.draw(session, turns)
-status_line = Painter(session, chat, notes, "status")
+above, below = Painter(session, chat, top, "above"), Painter(session, chat, bottom, "below")
 for _ in follow(session, chat):
     if last_turn:
         last_turn.paint()
     elif chat.entries:
         st.rerun()
-    status_line.paint([*filter(None, [status.notes(session)])])
+    notes = [*filter(None, [status.notes(session)])]
+    above.paint([] if last_turn else notes)  # on a phone, the end of the welcome is out of sight
+    below.paint(notes if last_turn else [])
 
 if chat.idle:
     stop.empty()

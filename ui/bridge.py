@@ -32,7 +32,7 @@ def _hear(session: Session) -> None:
         case {"action": "loaded"}:
             session.loading = False
         case {"action": "files-lost"}:
-            session.soon(_refuse, "The connection was lost, and the files in the box with it. Attach them again.")
+            session.soon(_refuse, "The files in the box were lost in a reload or a restart. Attach them again.")
         case {"action": "open", "value": str(id)}:
             session.soon(session.open, id)
         case {"action": "manage", "value": str(id)}:

@@ -22,7 +22,9 @@ EXPORTS = (
 
 def draw(session: Session) -> None:
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        st.button("New chat", icon=":material/add:", width="stretch", on_click=session.later(session.new_chat))
+        st.button(
+            "New chat", "new-chat", icon=":material/add:", width="stretch", on_click=session.later(session.new_chat)
+        )
         st.button("Import", on_click=session.later(session.open_dialog, _import))
     search = st.session_state.get("search", "")
     listed = session.chats.fetch(session.access, search)
@@ -37,7 +39,9 @@ def draw(session: Session) -> None:
                 live=True,
                 label_visibility="collapsed",
             )
-            st.html(_list(listed, session.chat) + html.tag("small", "v-lead", _caption(session, len(listed))))
+            st.html(_list(listed, session.chat))
+            if caption := _caption(session, len(listed)):
+                st.html(html.tag("small", "v-lead", caption))
 
 
 def _list(listed: list[store.Listing], open_chat: Chat) -> str:

@@ -78,6 +78,11 @@ class Choices:
         name, _, id = model.partition(":")
         return f"{name}:{id or next(iter(self.login(name).known_models), '')}"
 
+    def pin_model(self, chat: Chat) -> None:
+        """Write the model that the sidebar shows into the chat, as a provider's default can change."""
+        model = self.named_in_full(self.usable(chat.config).model)
+        chat.configure(lambda config: replace(self.usable(config), model=model))
+
     def agent(self, config: Config) -> Agent:
         """The agent of a set-up, with this tab's keys and tools as they are now. A tour uses only its own tools."""
         name, _, id = config.model.partition(":")

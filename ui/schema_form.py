@@ -50,7 +50,7 @@ def _field(name: str, spec: Json, required: bool, key: str) -> object:
     label = plain(name) + " (required)" * required
     default = spec.get("default")
     common: Json = {"key": key, "help": plain(str(spec.get("description", ""))) or None}
-    common["placeholder"] = "" if default is None else f"Default: {default}"
+    common["placeholder"] = "" if default in (None, "") else f"Default: {default}"
     match spec.get("type"):
         case _ if isinstance(spec.get("enum"), list):
             return st.selectbox(label, spec["enum"], index=None, **common)

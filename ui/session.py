@@ -145,10 +145,10 @@ class Session:
             self.notice = f"Saved chats cannot be reached right now: {error}."
 
     def send(self, text: str, files: Sequence[tuple[str, bytes]] = (), tour: str = "") -> None:
-        chat, model = self.chat, self.choices.named_in_full(self.config.model)
+        chat = self.chat
         if not chat.state.begun:
             library.check_room(self.access)
-        chat.configure(lambda config: replace(self.choices.usable(config), model=model))
+        self.choices.pin_model(chat)
         if tour:
             chat.configure(lambda config: config.with_tools(scripts()[tour].tools))
         chat.send(text, self.choices.agent, files, tour)

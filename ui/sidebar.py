@@ -40,6 +40,8 @@ def login_fields(session: Session, place: str) -> None:
         choices.urls[name] = url
 
     def keep(key: str) -> None:
+        if not provider.missing:  # another key may list another default
+            choices.pin_model(session.chat)
         choices.keys[name] = key
 
     if provider.asks_for_url:

@@ -1,5 +1,6 @@
 """What stands between the last turn and the input box: the queue, and notes about the chat."""
 
+from agent import inbox
 from agent.chat import Chat
 from agent.state import Queued
 from ui.render import html
@@ -36,7 +37,8 @@ def _queued(chat: Chat, queued: Queued) -> str:
     else:
         state = "Queued until this turn ends"
     buttons.append(html.button("Take back", action="take-back", value=id))
-    lines = [html.opening(queued.message.text, 300, 3), *(f"Attached: {upload.name}" for upload in queued.uploads)]
+    lines = [html.opening(queued.message.text, 300, 3)]
+    lines += [f"{'Attached' if inbox.holds(file, chat.context) else 'Missing'}: {file.name}" for file in queued.uploads]
     return _row(state, "\n".join(filter(None, lines)), *buttons)
 
 

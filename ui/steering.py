@@ -134,11 +134,14 @@ def what_if(session: Session, chat: Chat, call_id: str) -> None:
         session.show(twin := library.branch(chat, result))
         twin.resume(twin.position, session.choices.agent)
 
-    real = next((turn.results[call_id] for turn in turns(chat.entries) if call_id in turn.results), None)
-    if not real:
+    turn = next((turn for turn in turns(chat.entries) if call_id in turn.results), None)
+    if not turn:
         widgets.notes([MOVED_ON], "error")
         return
+    real, changes = turn.results[call_id], any(call.id == call_id and call.why == "changes" for call in turn.calls)
     st.caption("The agent goes on from your version in a new chat, with the same model and tools. This chat stays.")
+    if changes and real.effects:
+        st.caption("What this call changed stays in the new chat, unless you tick **It is an error**.")
     if result := _result_form(real, "Branch"):
         dialogs.finish(partial(branch, result))
 

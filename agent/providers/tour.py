@@ -124,7 +124,7 @@ def _lines_after(step: Step, lines: list[Line]) -> list[Line]:
     if not surprises:
         return later
     if surprises[0].status not in line.otherwise:
-        raise _cannot_follow("a call that did not end as written")
+        raise _cannot_follow("an outcome that it was not written for")
     tools = ", ".join(f"`{names[result.call_id]}`" for result in surprises)
     return [Line(line.otherwise[surprises[0].status].replace("{tools}", tools))]
 

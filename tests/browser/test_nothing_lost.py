@@ -77,8 +77,33 @@ def test_a_half_typed_message_survives_a_page_switch_and_a_reload(model, tab):
     expect(tab.box).to_be_hidden()
     tab.go("Chat")
     expect(tab.get_by_test_id("stFileChipName")).to_have_text("notes.txt")
+    tab.set_viewport_size({"width": 375, "height": 667})
     tab.reload()
     expect(tab.box).to_have_value("Half typed")
+    expect(tab.main.get_by_text("Attach them again")).to_be_in_viewport()
+
+
+def test_a_stray_click_keeps_an_edit(model, tab):
+    tab.ask(model.play("Hello."), "Hello.")
+    tab.click("Edit my message")
+    tab.dialog.get_by_label("Your message").fill("Carefully reworded")
+    tab.mouse.click(20, 700)
+    tab.settle()
+    expect(tab.dialog.get_by_label("Your message")).to_have_value("Carefully reworded")
+    tab.keyboard.press("Escape")
+    expect(tab.dialog).to_have_count(0)
+
+
+def test_the_list_of_chats_stays_where_it_was_scrolled(model, tab):
+    for number in range(7):
+        tab.send(f"Chat {number} {model.play(f'Answer {number}.')}")
+        tab.sees(f"Answer {number}.")
+        tab.click("New chat")
+        tab.sees("Watch an AI agent work")
+    tab.locator('[data-action="open"]').last.click()
+    tab.sees("Answer 0.")
+    tab.settle()
+    expect(tab.locator(".v-open")).to_be_in_viewport()
 
 
 def test_an_error_stays_on_its_page_and_goes_with_its_cause(model, tab):

@@ -131,3 +131,17 @@ def test_a_quick_second_click_stays_in_the_chat_that_the_first_opened_and_back_r
     tab.sees("Watch an AI agent work")
     until(lambda: tab.go_back() or "chat=" in tab.url)
     tab.sees("First answer.")
+
+
+def test_a_key_that_is_pasted_with_the_message_does_not_change_the_model(model, tab):
+    tab.pick("Provider", "OpenAI")
+    field = tab.sidebar.get_by_role("combobox", name="Model")
+    expect(field).to_have_value("scripted-2")  # the default of the list that the host's key gave
+    tab.box.fill(play := model.play("Hello."))
+    tab.sidebar.get_by_label("API key", exact=True).fill("a-wrong-key")
+    tab.box.evaluate("box => { box.focus(); document.querySelector('[data-testid=stChatInputSubmitButton]').click(); }")
+    tab.sees("did not accept")
+    tab.type("API key", "a-good-key")
+    tab.click("Retry")
+    tab.sees("Hello.")
+    assert model.bodies(play)[0]["model"] == "scripted-2" == field.input_value()

@@ -1,6 +1,7 @@
 """The scripted server refuses any invalid request, and the `model` fixture fails the test if it did."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -76,5 +77,5 @@ def test_after_any_order_of_events_the_next_request_is_valid(model, new_bench, m
     for wire in WIRES:
         assert bench.ask(model.play("Valid."), wire).answer == "Valid."
     assert model.rejected == []
-    assert import_chat(export_chat(chat.state).encode()) == chat.state
+    assert import_chat(export_chat(chat.state).encode()) == replace(chat.state, paused="")
     assert not any(entry.cause.code == "bug" for entry in chat.entries if entry.kind == "halt")

@@ -1,5 +1,6 @@
 """Queued messages, their files, and which set-up each turn gets."""
 
+import json
 import threading
 from dataclasses import replace
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from agent import library, store
 from agent.access import OWNER, Refused
 from agent.chat import Chat
 from agent.transcript import Decision, turns
+from agent.transfer import export_chat, import_chat
 from tests.scripted.model import call, until
 from tools import attachments
 from tools.database import list_tables
@@ -151,3 +153,23 @@ def test_a_turn_that_waits_for_the_person_waits_on_after_a_restart(model, bench,
     bench.ask(model.play({"calls": [call("change", key="a")]}, "Done."))
     bench.chat = restarted(chat)
     assert bench.allow().answer == "Done." and bench.ran == ["a"]
+
+
+def test_a_pause_outlasts_a_restart_even_if_step_mode_was_switched_off_meanwhile(model, bench, chat, tab):
+    chat.configure(lambda config: replace(config, stepping=True))
+    chat.send(model.play("Done."), tab)
+    bench.settle()
+    chat.configure(lambda config: replace(config, stepping=False))
+    assert restarted(chat).waiting
+
+
+def test_an_export_names_a_queued_file_and_an_import_reads_no_path(model, bench, chat):
+    agent = bench.agent(reader=attachments)
+    chat.send(model.play({"wait": 60}), agent)
+    chat.send(model.play("Read."), agent, FILES[:1])
+    document = json.loads(export_chat(chat.state))
+    document["queue"][0]["uploads"][0]["id"] = __file__
+    chat.stop()
+    bench.chat = twin = library.imported(OWNER, import_chat(json.dumps(document).encode()))
+    twin.send_queued(twin.queue[0].message.id, agent)
+    assert [file.summary for file in bench.settle().user.attachments] == ["sales.csv is missing. Attach it again."]

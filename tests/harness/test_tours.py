@@ -83,7 +83,7 @@ def test_the_live_tour_states_no_figure_and_admits_a_service_that_is_down(down):
 def test_a_tour_never_poses_as_a_model():
     with pytest.raises(Fault, match="cannot follow a question of your own"):
         Agent("tour:chart").ask("Who are you?")
-    with pytest.raises(Fault, match="did not end as written"):
+    with pytest.raises(Fault, match="not written for"):
         Agent("tour:chart", [catalog(OWNER).tools["run_python"]]).ask(scripts()["chart"].question)
     assert "I have no tools" in Agent("tour:chart").ask(scripts()["chart"].question)
 

@@ -75,7 +75,7 @@ def call_card(
         pieces.append(html.note("You changed the arguments to these.", "warning"))
         pieces.append(html.details("What the model wrote", html.tag("pre", "v-raw v-scroll", call.arguments)))
     if result:
-        pieces += [html.tag("div", "v-name", "result") if has_blocks else "", *_result(result, can_branch)]
+        pieces += [html.tag("div", "v-name", "result") if has_blocks else "", *_result(call, result, can_branch)]
     elif state in ("approval", "step"):
         pieces += [*displays.pieces(preview), html.tag("p", "v-why", WHY[call.why]), *([call] if can_ask else [])]
     return card(pieces)
@@ -122,9 +122,10 @@ def _arguments(call: Call) -> tuple[str, bool]:
     return html.wrap("div", "v-arguments", *short) * bool(short) + "".join(long), bool(long)
 
 
-def _result(result: Result, can_branch: bool) -> Iterator[str | Chart]:
+def _result(call: Call, result: Result, can_branch: bool) -> Iterator[str | Chart]:
     if result.by_person:
-        yield html.note("You supplied this result; the tool did not.", "warning")
+        kept = " What the real call changed is still changed." if call.why == "changes" and result.effects else ""
+        yield html.note(f"You supplied this result; the tool did not.{kept}", "warning")
     if result.unrun:
         yield html.tag("div", "v-text v-result", UNRUN[result.unrun])
     elif result.displays:

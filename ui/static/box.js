@@ -30,8 +30,12 @@ class Box {
     }, true);
     try {
       this.putBack(sessionStorage.vitrinaDraft ?? "");
-      addEventListener("pagehide", () => { sessionStorage.vitrinaDraft = this.field?.value ?? ""; });
-      delete sessionStorage.vitrinaDraft;
+      this.filesLost = Boolean(sessionStorage.vitrinaFiles);
+      sessionStorage.vitrinaDraft = sessionStorage.vitrinaFiles = "";
+      addEventListener("pagehide", () => {
+        sessionStorage.vitrinaDraft = this.field?.value ?? "";
+        sessionStorage.vitrinaFiles = part("stFileChip") ? "some" : "";
+      });
     } catch { /* no storage: a reload clears the box */ }
   }
 
@@ -48,14 +52,13 @@ class Box {
     }
   }
 
-  // Returns whether files were lost: an upload belongs to its session, and Streamlit would send without it.
+  // An upload belongs to its session, and Streamlit would send the message without it.
   reconnected() {
     const { held, filesLost } = this, unheard = this.unheard.splice(0);
-    this.held = this.filesLost = false;
+    this.held = false;
     this.putBack(unheard.map(message => message.text).join("\n\n"));
     if (filesLost) document.querySelectorAll('[data-testid="stFileChipDeleteBtn"] button').forEach(x => x.click());
     else if (held && !unheard.length) part("stChatInputSubmitButton").click();
-    return filesLost;
   }
 
   putBack(text) {

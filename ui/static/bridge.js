@@ -14,6 +14,11 @@ class Bridge {
 
   constructor() {
     document.addEventListener("click", event => this.clicked(event), true);
+    // A stray click beside a dialog must not throw away what was typed in it.
+    for (const type of ["pointerdown", "mousedown", "click"]) addEventListener(type, event => {
+      const dialog = document.querySelector('[role="dialog"]:has(textarea)');
+      if (dialog && !dialog.contains(event.target)) event.stopPropagation();
+    }, true);
     // A download button drops the focus while it works, and Escape would then no longer reach its dialog.
     document.addEventListener("keydown", ({ key, target }) => {
       if (key === "Escape" && target === document.body) document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
@@ -43,7 +48,13 @@ class Bridge {
       tell("identify", secret);
     } else if (this.deaf) {
       this.answered = setTimeout(() => this.listenAgain(), 1000);  // a run that follows an answer does not end
-    } else if (data.loading) this.sayWhenLoaded();
+    } else this.report();
+  }
+
+  report() {
+    if (this.box.filesLost) this.tell("files-lost");
+    else this.sayWhenLoaded();
+    this.box.filesLost = false;
   }
 
   setDeaf(deaf) {
@@ -55,8 +66,8 @@ class Bridge {
   listenAgain() {
     if (!this.answered) return;
     this.setDeaf(false);
-    if (this.box.reconnected()) this.tell("files-lost");
-    else if (this.data.loading) this.sayWhenLoaded();
+    this.box.reconnected();
+    this.report();
   }
 
   // Widgets load in the browser's spare time, and a streaming answer leaves it none. So the server waits for this.
@@ -70,8 +81,11 @@ class Bridge {
 
   clicked(event) {
     // The second click of a double click would land on whichever button has taken the place of the first.
-    if (event.detail > 1 && event.target.closest?.('.st-key-controls .stButton, [class*="st-key-panel-"] .stButton, .v-queued')) {
+    if (event.detail > 1 && event.target.closest?.('.st-key-controls .stButton, [class*="st-key-panel-"] .stButton, .v-queued, .v-chats')) {
       return event.stopPropagation();
+    }
+    if (innerWidth <= 768 && event.target.closest?.('.st-key-new-chat, [data-action="open"]')) {
+      setTimeout(() => part("stSidebarCollapseButton").querySelector("button").click());  // it covers the chat
     }
     const button = event.target.closest?.(".v-button");
     if (!button) return;
