@@ -26,8 +26,8 @@ from agent.config import Config
 from agent.history import History
 from agent.loop import Run
 from agent.paging import cap
-from agent.runner import on_loop
-from agent.state import Queued, State, tidy_title
+from agent.runner import on_loop, submit
+from agent.state import Queued, State, Upload, tidy_title
 from agent.toolkit import ToolContext
 from agent.transcript import Decision, Entry, Halt, Result, Resume, Turn, User, encodable, last_setup, last_turn, unrun
 from agent.watch import Watcher
@@ -279,14 +279,15 @@ class Chat:
 
     def _start(self, queued: Queued, source: AgentSource) -> None:
         if not queued.uploads:
-            return self._begin_turn(queued, queued.message, source)
+            self._begin_turn(queued, queued.message, source)
+            return
         reader = source(self.config).reader
         assert reader, "an agent needs a reader to be sent files"
         self.reading = inbox.Reading(queued.uploads, reader, self.context)
         self._reader = asyncio.create_task(self._read(queued, self.reading, self._reader))
         self._source = source
         self._mark(busy=True)
-        return self._change(queue=(queued, *self._queue_without(queued)))
+        self._change(queue=(queued, *self._queue_without(queued)))
 
     async def _read(self, queued: Queued, reading: inbox.Reading, after: asyncio.Task[None] | None) -> None:
         try:
@@ -294,14 +295,18 @@ class Chat:
             if self.reading is reading and self._source:
                 self.reading = None
                 self._begin_turn(queued, replace(queued.message, attachments=attachments), self._source)
-                if not self.record or await self.record.settled():  # until then, a restart needs them
-                    inbox.discard(queued.uploads, self.context)
+                submit(self._discard_once_saved(queued.uploads))
         except Exception:  # a bug of ours, which must not leave the chat stuck
             logging.exception("Reading a message's files failed")
             if self.reading is reading:
                 self._stop_reading()
         if self.deleted.is_set():
             shutil.rmtree(self.folder, ignore_errors=True)
+
+    async def _discard_once_saved(self, uploads: Sequence[Upload]) -> None:
+        """Until the turn is saved, a restart would find its message in the queue, and need its files."""
+        if not self.record or await self.record.settled():
+            inbox.discard(uploads, self.context)
 
     def _stop_reading(self) -> None:
         if self.reading:

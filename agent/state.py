@@ -59,10 +59,12 @@ class State:
         """Another process has taken the chat from `base` to `theirs`. Add the messages and replies that it lacks."""
         history = theirs.history
         for id, entries in self.history.turns.items():
-            known = len(base.history.turns.get(id, ()))
-            if id not in history.turns:
+            other, new = history.turns.get(id, ()), entries[len(base.history.turns.get(id, ())) :]
+            if other[: len(entries)] == entries:
+                continue
+            if entries[: len(other)] == other:
                 history = History(history.turns | {id: entries}, id)
-            elif known and any(entry.kind == "reply" for entry in entries[known:]):
+            elif any(entry.kind == "reply" for entry in new):
                 version = replace(self.history.message(id), id=new_id())
                 history = history.begin(version).append(*entries[1:])
         seen = {*history.turns, *(queued.message.id for queued in (*base.queue, *theirs.queue))}

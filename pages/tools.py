@@ -42,8 +42,9 @@ def try_out(tool: Tool, values: dict[str, object]) -> None:
     place, bench, results = st.session_state.get("bench", (None, None, []))
     if place != (chat.id, chat.position):
         bench, results = Chat.temporary(session.access, State(chat.state.history)), []
-        library.copy_files(chat, bench)
-        st.session_state.bench = (chat.id, chat.position), bench, results
+        if tool.context_parameter:  # no other tool can see files
+            library.copy_files(chat, bench)
+            st.session_state.bench = (chat.id, chat.position), bench, results
     call = Call("trial", tool.name, schema_form.arguments(values), whole=True)
     context = replace(bench.context, entries=(*bench.entries, *results))
     result = cap(submit(execute(call, tools, context)).result(), None)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run tests/real_model against SmolLM2-1.7B, behind a real Ollama and as the built-in model.
+# Test the wire and the page against SmolLM2-1.7B, behind a real Ollama and as the built-in model.
 #
 # Needs uv and micromamba. The first run downloads 3.4 GB; later runs reuse what is in REAL_MODEL_CACHE.
 # Arguments go to pytest.
@@ -70,4 +70,5 @@ start_ollama
 { echo "FROM $gguf" && cat scripts/smollm2.Modelfile; } >"$work/Modelfile"
 create smollm2 --file "$work/Modelfile"
 
-REAL_MODEL_OLLAMA=$OLLAMA_HOST REAL_MODEL_OLLAMA_PID=$server REAL_MODEL_GGUF=$gguf uv run pytest tests/real_model "$@"
+REAL_MODEL_OLLAMA=$OLLAMA_HOST REAL_MODEL_OLLAMA_PID=$server REAL_MODEL_GGUF=$gguf \
+    uv run pytest tests/real_model tests/browser/test_real_model.py "$@"

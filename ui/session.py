@@ -45,7 +45,7 @@ class Session:
             self.access = _visitor(self.access, self.offered_secret)
         minutes = st.context.timezone_offset
         zone = timezone(timedelta(minutes=-minutes)) if isinstance(minutes, int) and abs(minutes) < 24 * 60 else None
-        self.choices, self.servers, self.chats = Choices(self.access, zone), _connections(self.access), ChatList()
+        self.choices, self.servers, self.chats = Choices(self.access, zone), Connections(self.access), ChatList()
         self._load_catalog()
         self.chat = library.new(self.access, State(config=self.choices.starting_config()))
         self.wanted_chat = ""  # the id in the URL, until that chat has been opened
@@ -63,6 +63,7 @@ class Session:
         self._left: dict[str, float] = {}  # when the URL last stopped naming each chat
         self._pending: deque[Callable[[], object]] = deque()
         self._acting = threading.Lock()  # a run that has been replaced may still be at work
+        _keep_open(self.servers, self.id)
         self.attempt(self.servers.add_host_servers)
         if self.access.owner and (model := providers.default_model()):
             self.attempt(lambda: providers.find(model))  # a misspelt VITRINA_MODEL
@@ -102,6 +103,7 @@ class Session:
 
     def catch_up(self, page: str) -> None:
         """Do what was asked for since the last run, before anything is drawn."""
+        _keep_open(self.servers, self.id)
         outbox, in_url = frame.outbox(), st.query_params.get("chat", "")
         with self._acting:
             self.page, self.runs, self.checks, self.painted = page, self.runs + 1, 0, None
@@ -180,7 +182,6 @@ class Session:
     def open(self, id: str) -> None:
         chat = library.find(self.access, id)
         if not chat:
-            self.wanted_chat = ""
             raise Refused("That chat is not here: it was deleted, has expired, or belongs to another browser.")
         self.show(chat)
 
@@ -220,7 +221,11 @@ class Session:
 
     def _open_wanted_chat(self) -> None:
         if self.wanted_chat and not self.offered_secret:
-            self.open(self.wanted_chat)
+            try:
+                self.open(self.wanted_chat)
+            finally:
+                if not store.current().trouble:  # or else it is tried again when the store is back
+                    self.wanted_chat = ""
             self.notice, self.destination, self.loading = "", "", True
 
     def _update_url(self) -> None:
@@ -252,6 +257,7 @@ def _visitor(access: Access, secret: str) -> Access:
 
 
 @st.cache_resource(scope="session", on_release=Connections.close, show_spinner=False)
-def _connections(_access: Access) -> Connections:
-    """Streamlit closes these when the session ends."""
-    return Connections(_access)
+def _keep_open(_servers: Connections, session: str) -> Connections:
+    """Streamlit closes them whenever the tab is disconnected. If it comes back, this runs again."""
+    _servers.reopen()
+    return _servers

@@ -156,6 +156,14 @@ class Connections:
             server._close()
 
     @on_loop
+    def reopen(self) -> None:
+        """Undo `close`."""
+        if self._closed:
+            self._closed = False
+            for server in self.servers:
+                server._reconnect()
+
+    @on_loop
     def _start(self, config: ServerConfig, *, from_host: bool) -> None:
         if self._closed:
             raise Refused("This page's session has ended. Reload the page.")

@@ -18,6 +18,8 @@
     questions: all(".v-question", main).map(question => question.innerText),
     queued: all(".v-queued .v-text", main).map(message => message.innerText),
     results: all(".v-head:is(.v-done, .v-failed, .v-denied, .v-stopped)", main).length,
+    positions: all(".st-key-controls .stButton", main).flatMap(  // what their keys name
+      button => button.parentElement.className.match(/([0-9a-f]{16})-(\d+)/)?.slice(1).join(".") ?? []),
     versions: all(".v-versions span", main).map(count => count.innerText),
     buttons: [...all("button", main), ...all(".st-key-stop button")].map(
       button => button.getAttribute("aria-label") || button.innerText.trim().split("\n").pop()),

@@ -124,3 +124,16 @@ def test_mcp_servers_survive_reruns_and_leave_no_process(model, own_app, visit, 
     tab.sees("Finished.")
     tab.close()
     until(lambda: not app.process.children(recursive=True))
+
+
+def test_mcp_servers_connect_again_when_a_lost_tab_comes_back(own_app, visit, relay, tmp_path):
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"one": MCP_SERVER}}))
+    app = own_app(VITRINA_MCP_CONFIG=str(tmp_path / "mcp.json"), VITRINA_MODE="private")
+    line = relay(app.url)
+    tab = visit(line.url)
+    expect(tab.sidebar).to_contain_text("one__list_notes")
+    with line.cut():
+        until(lambda: not app.process.children())
+    until(lambda: app.process.children() and tab.screen()["live"])
+    tab.settle()
+    expect(tab.sidebar).not_to_contain_text("connection was closed")

@@ -260,3 +260,17 @@ def test_two_tabs_choices_are_both_kept(database):
 def test_a_chat_begun_before_the_browser_gave_its_secret_becomes_its_own():
     library.hand_over(chat := saved(Access(user="provisional"), "Quick"), ANA)
     assert titles(store.current(), "ana") == ["Quick"] and library.find(ANA, chat.id) is chat
+
+
+def test_an_answer_is_kept_when_another_process_took_its_turn_for_interrupted(model, bench, database):
+    chat = bench.chat = library.new(OWNER)
+    chat.send(play := model.play({"text": "Finished.", "wait": 1}), bench.agent())
+    until(lambda: model.seen(play))
+    twin = in_another_process(database, chat)
+    twin.rename("Elsewhere")
+    twin.record.store.flush()
+    bench.settle()
+    until(lambda: chat.record.overtaken)
+    library.refresh(chat)
+    state = in_another_process(database, chat).state
+    assert state.title == "Elsewhere" and state.history.entries[-1].text == "Finished."

@@ -3,7 +3,7 @@
 import json
 import time
 
-from agent.actions import next_action, undecided_calls
+from agent.actions import undecided_calls
 from agent.transcript import last_turn, turns
 
 PROVIDERS = {"Anthropic": "max_tokens", "OpenAI": "input"}  # and a field that only that one's requests have
@@ -49,20 +49,17 @@ def tab_is_right(world, known):
     if chat.id:
         state = world.saved(chat)
         assert state, "the chat is not saved"
+        if not world.held(chat):
+            turn = last_turn(state.history.entries)
+            assert turn.over or turn.position == state.paused, "the turn is stuck"
         if screen["page"] == "chat":
             page_shows_the_chat(screen, state, bool(world.held(chat)))
-        elif state.history.entries and not world.held(chat):
-            assert is_at_rest(last_turn(state.history.entries), state), "the turn is stuck"
     chat.setup = screen["setup"]
 
 
 def differences(expected, shown):
     expected, shown = (setup | setup["tools"] | {"tools": None} for setup in (expected, shown))
     return {name: value for name, value in shown.items() if expected.get(name) != value}
-
-
-def is_at_rest(turn, state):
-    return next_action(turn, state.config.max_steps, stepping=True) in ("done", "wait for person")
 
 
 def page_shows_the_chat(screen, state, held):
@@ -78,6 +75,7 @@ def page_shows_the_chat(screen, state, held):
     elif shown:
         asked = [call.gate for call in undecided_calls(shown[-1])]
         assert ("Retry" in buttons) == shown[-1].over, "the page is behind"
+        assert set(screen["positions"]) <= {shown[-1].position}, "a button acts on what is past"
         assert [screen["buttons"].count(name) for name in ("Allow", "Run")] == [*map(asked.count, ("approval", "step"))]
         assert buttons & {"Retry", "Allow", "Run", "Ask the model"}, "the turn is stuck"
         assert "Working…" not in screen["text"] and ("Stop" in buttons) != ("Retry" in buttons), "the turn is stuck"
