@@ -36,7 +36,14 @@ def bound(name: str, value: object, keep: Callable[[Any], object]) -> dict[str, 
     if name not in keys or keys[name] not in state or state[keys[name]] != value:
         keys[name] = f"{name}.{secrets.token_hex(4)}"
     key = keys[name]
-    return {"key": key, "value": value, "on_change": lambda: keep(state[key])}
+
+    def changed() -> None:
+        # Streamlit also calls this when the browser repeats the value of a widget that has left the page.
+        nonlocal value
+        if keys[name] == key and state[key] != value:
+            keep(value := state[key])
+
+    return {"key": key, "value": value, "on_change": changed}
 
 
 def bound_choice(name: str, options: Sequence[T], value: T | None, keep: Callable[[Any], object]) -> dict[str, Any]:
@@ -54,9 +61,11 @@ def typed_field(label: str, key: str, value: str, keep: Callable[[str], object],
     state = st.session_state
 
     def changed() -> None:
+        nonlocal value
         old, replaced_at = state.get(f"{key} was", ("", 0))
-        if state[key] != old or monotonic() - replaced_at > ECHO_SECONDS:  # or the browser has not caught up yet
-            keep(state[key])
+        echo = state[key] == old and monotonic() - replaced_at < ECHO_SECONDS
+        if state[key] != value and not echo:
+            keep(value := state[key])
 
     if replacing := key in state and state[key] != value:  # it was typed into another copy of this field
         state[f"{key} was"], state[key] = (state[key], monotonic()), value

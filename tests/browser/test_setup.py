@@ -145,3 +145,16 @@ def test_a_key_that_is_pasted_with_the_message_does_not_change_the_model(model, 
     tab.click("Retry")
     tab.sees("Hello.")
     assert model.bodies(play)[0]["model"] == "scripted-2" == field.input_value()
+
+
+def test_the_tools_of_an_assistant_that_was_left_are_never_written_back(model, own_app, visit, relay):
+    line = relay(own_app(VITRINA_MODE="private", **model.environment).url)
+    tab = visit(line.url)
+    tab.settle()
+    with line.frozen():
+        tab.pick("Assistant", "Customer support")
+        tab.wait_for_timeout(2000)  # the timer's request follows the click, with the values of the old toggles
+    tab.sees("Please cancel my order")
+    tab.wait_for_timeout(2000)
+    tab.ask(play := model.play("Hello."), "Hello.")
+    assert "get_weather" not in tools_on(tab) and tools_on(tab) == tools_sent(model, play)

@@ -71,7 +71,7 @@ def page_shows_the_chat(screen, state, held):
     calls = [turn.results.get(call.id) for turn in shown for call in turn.calls]
     assert screen["results"] == sum(map(bool, calls)), "the page is behind"
     if held:
-        assert "Stop" in buttons and "Retry" not in buttons, "a running turn cannot be stopped"
+        assert buttons & {"Stop", "Retry", "Allow", "Run", "Ask the model"} == {"Stop"}, "the page is behind"
     elif shown:
         asked = [call.gate for call in undecided_calls(shown[-1])]
         assert ("Retry" in buttons) == shown[-1].over, "the page is behind"
