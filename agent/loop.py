@@ -18,6 +18,7 @@ from agent.execute import execute, preview
 from agent.faults import Fault, too_long
 from agent.paging import cap
 from agent.problems import Problem, problem
+from agent.toolkit import Tool
 from agent.transcript import Call, Halt, Result, last_setup, unrun
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class Run:
                     await self.news.wait()
                 case "prepare approval":
                     call = turn.open_calls[0]
-                    entry = self._switched_off(call) or await preview(call, self.agent.offered, self.chat.context)
+                    entry = self._switched_off(call) or await preview(call, self._tools, self.chat.context)
                     self.chat.append(entry)
                 case "out of steps":
                     self.halt(Halt("limit", problem("step limit", steps=config.max_steps)))
@@ -173,9 +174,17 @@ class Run:
             return True
         return await record.settled()
 
+    @property
+    def _tools(self) -> dict[str, Tool]:
+        """Those that the model was offered when it wrote the open calls. A call of a tool that has been switched on
+        only since then was never checked for approval, so it must not run."""
+        setup = last_setup(self.chat.entries)
+        offered_then = {spec.name for spec in setup.tools} if setup else set()
+        return {name: tool for name, tool in self.agent.offered.items() if name in offered_then}
+
     def _switched_off(self, call: Call) -> Result | None:
         """A run keeps the set-up that it began with, but a tool that has been switched off since never starts."""
-        if self.chat.config is self.config or call.name not in self.agent.offered:
+        if self.chat.config is self.config or call.name not in self._tools:
             return None
         return None if call.name in self.chat.agent_from(self._source).offered else unrun(call.id, "switched off")
 
@@ -185,7 +194,7 @@ class Run:
         self.started.add(call.id)
         self.chat.notify()
         call = call if edited is None else replace(call, arguments=edited)
-        return replace(await execute(call, self.agent.offered, self.chat.context), arguments=edited)
+        return replace(await execute(call, self._tools, self.chat.context), arguments=edited)
 
     def _keep_reply(self, why_it_failed: Problem | None = None) -> None:
         if draft := self.draft:

@@ -173,3 +173,13 @@ def test_an_export_names_a_queued_file_and_an_import_reads_no_path(model, bench,
     bench.chat = twin = library.imported(OWNER, import_chat(json.dumps(document).encode()))
     twin.send_queued(twin.queue[0].message.id, agent)
     assert [file.summary for file in bench.settle().user.attachments] == ["sales.csv is missing. Attach it again."]
+
+
+def test_a_call_of_a_tool_that_was_off_does_not_run_unapproved_once_it_is_on(model, bench, chat, tab):
+    chat.configure(lambda config: replace(config.with_tools(["change"], False), stepping=True))
+    chat.send(model.play({"calls": [call("change", key="a")]}, "Done."), tab)
+    chat.resume(bench.settle().position, tab)
+    paused = bench.settle()
+    chat.configure(lambda config: config.with_tools(["change"]))
+    chat.resume(paused.position, tab, to_the_end=True)
+    assert bench.settle().answer == "Done." and bench.ran == [] and bench.outcomes == ["failed"]
