@@ -59,10 +59,20 @@ class Painter:
 
 
 def leftovers(name: str, needed: int) -> int:
-    """How many more slots the container at this position had when it was last drawn."""
-    sizes: dict[str, int] = st.session_state.setdefault("slots", {})
-    before, sizes[name] = sizes.get(name, 0), needed
-    return max(0, before - needed)
+    """How many more slots the container at this position may still have in the browser.
+
+    What a run draws just before the next begins may never be sent, so this goes by the most since one last ended.
+    """
+    sizes: dict[str, tuple[int, int]] = st.session_state.setdefault("slots", {})
+    most = max(needed, sizes.get(name, (0, 0))[0])
+    sizes[name] = most, needed
+    return most - needed
+
+
+def run_ends() -> None:
+    """Streamlit is about to clear what this run did not draw."""
+    sizes = st.session_state.get("slots", {})
+    st.session_state.slots = {name: (needed, needed) for name, (_, needed) in sizes.items()}
 
 
 def follow(session: Session, *chats: Chat) -> Iterator[None]:

@@ -5,7 +5,7 @@ from time import sleep
 import streamlit as st
 
 from agent import library
-from ui import bridge, frame, sidebar, warmup
+from ui import bridge, frame, painter, sidebar, warmup
 from ui.session import Session, current
 
 CHECK_SECONDS = 1.5
@@ -42,6 +42,7 @@ def leave(session: Session) -> None:
     st.fragment(_keep_up, run_every=CHECK_SECONDS if session.expects_news else LONE_CHECK_SECONDS)()
     if not session.dialog:
         warmup.start(session)
+    painter.run_ends()
 
 
 def _keep_up() -> None:
