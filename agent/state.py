@@ -1,6 +1,7 @@
 """All that is saved of a chat, as one frozen value. A page that reads it sees the chat as of one moment."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from agent.config import Config
 from agent.history import History
@@ -38,7 +39,7 @@ class State:
     def begun(self) -> bool:
         return bool(self.history.turns or self.queue or self.uploads)
 
-    @property
+    @cached_property
     def title(self) -> str:
         """Unless the person named the chat, it follows the first message that shows."""
         if self.name:

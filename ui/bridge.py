@@ -1,5 +1,6 @@
 """The server's end of static/bridge.js."""
 
+import json
 from typing import Any
 
 import streamlit as st
@@ -18,7 +19,7 @@ def draw(session: Session) -> None:
         "follow": f"{chat.id} {chat.state.history.last}" if session.page == "chat" and chat.entries else "",
         "loading": session.loading,
         "heard": session.heard,
-        "returned": session.returned,
+        "returned": json.dumps(session.returned),  # to look at a dict here, Streamlit would import pandas
     }
     _component()(key="bridge", data=data, on_event_change=lambda: _hear(session))
 

@@ -1,9 +1,11 @@
 """Visitors, behind a real reverse proxy on loopback; and chats that outlive their process."""
 
 import sqlite3
+import sys
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.scripted.model import call, until
@@ -132,3 +134,10 @@ def test_two_processes_on_one_postgresql_share_chats_and_budget(model, own_app, 
     tab.reload()
     tab.sees("From the second.")
     tab.ask(model.play("Never."), "Today's budget for visitors is used up")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's mapped files")
+def test_chatting_loads_no_pandas_into_the_server(model, own_app, visit):
+    app = own_app(**model.environment)
+    visit(app.url).ask(model.play({"calls": [call("lookup")]}, "Hello."), "Hello.")
+    assert not [region.path for region in app.process.memory_maps() if "pandas" in region.path]

@@ -46,7 +46,7 @@ class Box {
     if (session === this.session) this.unheard.splice(0, heard - this.heard);
     else if (this.session) this.filesLost = Boolean(part("stFileChip"));
     Object.assign(this, { session, heard });
-    for (const [id, text] of Object.entries(returned)) if (!this.returned.has(id)) {
+    for (const [id, text] of Object.entries(JSON.parse(returned))) if (!this.returned.has(id)) {
       this.returned.add(id);
       this.putBack(text);
     }
