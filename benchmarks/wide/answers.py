@@ -18,7 +18,7 @@ def protocols(trial):
     entries = history(trial.random, 5 * trial.factor)
     short, long = content.prose(trial.random, 40), content.prose(trial.random, 500 * trial.factor)
     for protocol, provider in PROTOCOLS.items():
-        chat = trial.save(entries)
+        chat = trial.save(entries, f"{provider}:scripted")
         tab = trial.open(trial.launch(VITRINA_MODEL=f"{provider}:scripted"), chat)
         _, seen = tab.ask([{"text": "Hello."}])
         if not seen[0]["path"].endswith(protocol.lower().replace(" ", "/")):

@@ -1,6 +1,7 @@
 """One case at one size: a fresh server with a home of its own, and tabs that time what is done in them."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -21,10 +22,10 @@ class Trial(ExitStack):
         self.model, self.random, self.home = bench.model, Random(factor), bench.folder()
         self.store = store.Store(self.home / "vitrina.db")
 
-    def save(self, entries):
+    def save(self, entries, model=CONFIG.model):
         """Put a chat of the owner's in the store, and return its id."""
         record = store.Record(self.store, new_id() + new_id(), "owner")
-        record.write(State(History.of(entries), CONFIG))
+        record.write(State(History.of(entries), replace(CONFIG, model=model)))
         self.store.flush()
         if record.problem:
             raise RuntimeError(record.problem)
