@@ -37,18 +37,16 @@ class Bridge {
     this.box.update(data);
     this.follow(data.follow);
     if (!fresh) return;
-    if (data.secret) this.announce = true;
-    else if (this.announce) {
-      this.announce = false;
-      this.tabs.postMessage("Another tab of this visitor has opened");
-    }
     if (data.secret) {
       let secret = data.secret;
       try { secret = localStorage.vitrinaSecret ??= secret; } catch { /* no storage: chats last as long as the tab */ }
-      tell("identify", secret);
-    } else if (this.deaf) {
-      this.answered = setTimeout(() => this.listenAgain(), 1000);  // a run that follows an answer does not end
-    } else this.report();
+      this.identifying = true;
+      return tell("identify", secret);
+    }
+    if (this.identifying) this.tabs.postMessage("Another tab of this visitor has opened");
+    this.identifying = false;
+    if (this.deaf) this.answered = setTimeout(() => this.listenAgain(), 1000);  // a run that follows an answer goes on
+    else this.report();
   }
 
   report() {
