@@ -99,7 +99,7 @@ def test_a_kill_in_mid_turn_loses_nothing_and_repeats_nothing(model, own_app, vi
     tab = visit(f"{app.url}/?{urlsplit(tab.url).query}")
     tab.sees("This turn was interrupted")
     tab.sees("it may have had an effect")
-    expect(tab.sidebar.get_by_label("get_weather")).not_to_be_checked()
+    expect(tab.sidebar.get_by_role("switch", name="get_weather")).not_to_be_checked()
     tab.click("Continue")
     tab.sees("1: Attached words")
     assert app.ran == ["once"]

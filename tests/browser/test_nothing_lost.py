@@ -48,7 +48,7 @@ def test_a_second_tab_keeps_up_and_a_stale_retry_replaces_nothing(model, app, vi
         slow.click("Retry")
     slow.sees("Second answer.")
     quick.toggle("get_weather")
-    expect(slow.sidebar.get_by_label("get_weather")).not_to_be_checked()
+    expect(slow.sidebar.get_by_role("switch", name="get_weather")).not_to_be_checked()
     assert len(model.seen(first)) == 1 and slow.screen()["versions"] == []
 
 
@@ -175,7 +175,7 @@ def test_the_controls_come_before_the_stream_on_a_slow_computer(model, tab):
     tab.sees("A line")
     tab.context.new_cdp_session(tab.page).send("Emulation.setCPUThrottlingRate", {"rate": 4})
     tab.reload()
-    expect(tab.sidebar.get_by_label("get_weather")).to_be_attached()
+    expect(tab.sidebar.get_by_role("switch", name="get_weather")).to_be_attached()
     expect(tab.box).to_be_visible()
     tab.click("Stop")
     tab.sees("You stopped this turn")

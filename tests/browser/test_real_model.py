@@ -36,7 +36,7 @@ def test_a_real_model_calls_a_tool_and_a_retry_without_it_is_a_second_version(ow
     )
     tab = visit(app.url)
     tab.pick("Provider", provider)
-    expect(tab.sidebar.get_by_label("stock_price")).not_to_be_checked()  # a small model starts with three
+    expect(tab.sidebar.get_by_role("switch", name="stock_price")).not_to_be_checked()  # a small model starts with three
     for name in ("convert_currency", "get_weather", "run_python"):
         tab.toggle(name)
     tab.sidebar.get_by_text("Prompt and limits").click()

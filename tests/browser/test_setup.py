@@ -22,7 +22,7 @@ def test_the_sidebar_stays_true_across_page_switches_and_a_reload(model, tab):
     shown = tab.screen()["setup"]
     for page in ("Tools", "Chat", "Inspector", "Chat", "Compare", "Chat", None, None):
         tab.go(page) if page else tab.reload()
-        expect(tab.sidebar.get_by_label("run_diagnostic")).to_be_attached()
+        expect(tab.sidebar.get_by_role("switch", name="run_diagnostic")).to_be_attached()
         tab.settle()
         assert tab.screen()["setup"] == shown
     assert shown["stepping"] and shown["provider"] == "OpenAI" and tools_on(tab) == tools_sent(model, play)
