@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from agent import limits
 from agent.access import Access, judge
@@ -67,6 +68,25 @@ def outbox() -> deque[Any]:
     return messages
 
 
+def in_timer_run() -> bool:
+    """Whether a callback is running for a timer's request. If the timer fires just as the person clicks, its request
+    carries the click, and the click's own request then brings it again."""
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)
+
+
+def _submitted() -> None:
+    """Of a message that arrives twice, the first copy is kept, because only that has its files."""
+    state, messages = st.session_state, outbox()
+    message, early = state.message, state.setdefault("early copies", [])
+    if message.text in early:
+        early.remove(message.text)
+    else:
+        messages.append(message)
+    if in_timer_run():
+        early.append(message.text)
+
+
 def _input_box() -> None:
     with st.bottom:  # here Streamlit does no scrolling of its own; the bridge follows the answer
         st.chat_input(
@@ -74,7 +94,7 @@ def _input_box() -> None:
             key="message",
             accept_file="multiple",
             max_upload_size=(limits.LOG_BYTES if access().owner else limits.VISITOR_FILE_BYTES) // limits.MB,
-            on_submit=lambda: outbox().append(st.session_state.message),
+            on_submit=_submitted,
         )
 
 

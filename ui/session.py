@@ -99,7 +99,7 @@ class Session:
 
     def later(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
         """A widget's callback, which acts `soon`."""
-        return lambda: self.soon(function, *args, **kwargs)
+        return lambda: None if frame.in_timer_run() else self.soon(function, *args, **kwargs)
 
     def catch_up(self, page: str) -> None:
         """Do what was asked for since the last run, before anything is drawn."""

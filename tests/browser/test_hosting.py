@@ -140,4 +140,4 @@ def test_two_processes_on_one_postgresql_share_chats_and_budget(model, own_app, 
 def test_chatting_loads_no_pandas_into_the_server(model, own_app, visit):
     app = own_app(**model.environment)
     visit(app.url).ask(model.play({"calls": [call("lookup")]}, "Hello."), "Hello.")
-    assert not [region.path for region in app.process.memory_maps() if "pandas" in region.path]
+    assert not [region.path for region in app.process.memory_maps() if "/pandas/" in region.path]

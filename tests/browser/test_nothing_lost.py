@@ -253,3 +253,20 @@ def test_edited_arguments_are_shown_and_marked_only_if_they_changed(model, app, 
     expect(tab.locator(".v-arguments")).to_have_text(["key a", "key edited"])
     expect(tab.main.get_by_text("You changed the arguments")).to_have_count(1)
     assert app.ran == ["a", "edited"]
+
+
+def test_a_message_that_the_timer_also_carries_is_sent_once_with_its_file(model, tab):
+    tab.attach("notes.txt", b"Words")
+    tab.box.fill(play := model.play("Read."))
+    tab.settle()
+    tab.evaluate("""() => {  // hold back the request for the message until the timer has fired
+        const later = setTimeout;
+        addEventListener("keydown", () => {
+            window.setTimeout = (act, delay) => later(act, delay || 2000);
+            later(() => { window.setTimeout = later; });
+        }, { capture: true, once: true });
+    }""")
+    tab.box.press("Enter")
+    tab.sees("Read.")
+    tab.wait_for_timeout(1000)
+    assert len(model.seen(play)) == 1 and "Attached: notes.txt" in model.seen(play)[0]["raw"]

@@ -98,6 +98,8 @@ def nothing_is_lost(world):
         said = " ".join(entry.text for entry in entries if entry.kind in ("user", "reply"))
         said += " ".join(queued.message.text for queued in state.queue)
         assert not [word for word in chat.words if word not in said], "a message or an answer is lost"
+        asked = [turn.user.text for turn in turns(state.history.entries)] + [each.message.text for each in state.queue]
+        assert len(set(asked)) == len(asked), "a message was sent twice"
         assert not [entry for entry in entries if entry.kind == "halt" and entry.cause.code == "bug"]
 
 
