@@ -1,5 +1,5 @@
 """Vitrina: `streamlit run app.py`."""
 
-from ui import frame
+from vitrina.ui.web import navigation
 
-frame.navigate()
+navigation.navigate()

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
-from agent.state import State
-from agent.transcript import Call, Entry, Halt, Turn, last_turn, unrun
+from vitrina.agent.storage.state import State
+from vitrina.agent.transcript import Call, Entry, Halt, Turn, last_turn, unrun
 
 Action = Literal["ask model", "run tools", "prepare approval", "wait for person", "out of steps", "done"]
 

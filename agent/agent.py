@@ -11,18 +11,19 @@ from functools import cached_property
 from queue import SimpleQueue
 from typing import Any
 
-from agent import limits, providers, runner
-from agent.actions import undecided_calls
-from agent.chat import Chat
-from agent.config import Config
-from agent.faults import Fault
-from agent.inbox import Reader
-from agent.paging import read_result
-from agent.providers.base import Provider
-from agent.state import State
-from agent.toolkit import Tool, tool
-from agent.transcript import Call, Decision, Setup, Turn
-from agent.watch import until_idle
+from vitrina.agent import event_loop, providers
+from vitrina.agent.actions import undecided_calls
+from vitrina.agent.chat import Chat
+from vitrina.agent.config import Config
+from vitrina.agent.errors import Fault
+from vitrina.agent.hosting import limits
+from vitrina.agent.live_updates import until_idle
+from vitrina.agent.paging import read_result
+from vitrina.agent.providers.base import Provider
+from vitrina.agent.storage.inbox import Reader
+from vitrina.agent.storage.state import State
+from vitrina.agent.tool import Tool, tool
+from vitrina.agent.transcript import Call, Decision, Setup, Turn
 
 _asking: ContextVar[tuple["Agent", ...]] = ContextVar("asking", default=())
 
@@ -56,7 +57,7 @@ class Agent:
         allowed = [each for each in made if owner or not each.owner_only]
         self.offered = {each.name: each for each in [*allowed, read_result]} if allowed else {}
         self._today = datetime.now(timezone)
-        self._turn_lock = runner.PerProcess(asyncio.Lock)
+        self._turn_lock = event_loop.PerProcess(asyncio.Lock)
 
     def __call__(self, config: Config) -> "Agent":
         """As the source of a chat's agents, it always offers itself."""
@@ -89,7 +90,7 @@ class Agent:
 
         `approve` is asked about each call that needs it. Questions that are asked at the same time take turns.
         """
-        if runner.is_on_loop():
+        if event_loop.is_on_loop():
             raise RuntimeError("`agent.ask` would block every chat here. Use `await agent.ask_async(text)`.")
         questions: SimpleQueue[tuple[Call, Future[bool]] | None] = SimpleQueue()
 
@@ -97,7 +98,7 @@ class Agent:
             questions.put((call, answer := Future[bool]()))
             return answer
 
-        turn = runner.submit(self._answer(text, ask_this_thread))
+        turn = event_loop.submit(self._answer(text, ask_this_thread))
         turn.add_done_callback(lambda _: questions.put(None))
         try:
             while question := questions.get():
@@ -115,7 +116,7 @@ class Agent:
             return await answer if inspect.isawaitable(answer) else answer
 
         turn = self._answer(text, lambda call: asyncio.run_coroutine_threadsafe(decide(call), loop))
-        return await asyncio.wrap_future(runner.submit(turn))
+        return await asyncio.wrap_future(event_loop.submit(turn))
 
     async def _answer(self, text: str, approve: Callable[[Call], Future[bool]]) -> str:
         if not text.strip():

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from agent.execute import resolve
-from agent.toolkit import Tool, ToolContext, ToolError
-from agent.transcript import Call, Entry
+from vitrina.agent.errors import ToolError
+from vitrina.agent.execute import resolve
+from vitrina.agent.tool import Tool, ToolContext
+from vitrina.agent.transcript import Call, Entry
 
 
 def reason_to_ask(

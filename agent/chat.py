@@ -19,22 +19,36 @@ from pathlib import Path
 from time import monotonic, time
 from typing import TYPE_CHECKING, Any
 
-from agent import inbox, limits, written
-from agent.access import OWNER, Access, Refused
-from agent.actions import closed_if_interrupted, closing, undecided_calls
-from agent.config import Config
-from agent.history import History
-from agent.loop import Run
-from agent.paging import cap
-from agent.runner import on_loop, submit
-from agent.state import Queued, State, Upload, tidy_title
-from agent.toolkit import ToolContext
-from agent.transcript import Decision, Entry, Halt, Result, Resume, Turn, User, encodable, last_setup, last_turn, unrun
-from agent.watch import Watcher
+from vitrina.agent.actions import closed_if_interrupted, closing, undecided_calls
+from vitrina.agent.config import Config
+from vitrina.agent.errors import Refused
+from vitrina.agent.event_loop import on_loop, submit
+from vitrina.agent.hosting import limits
+from vitrina.agent.hosting.access import OWNER, Access
+from vitrina.agent.live_updates import Watcher
+from vitrina.agent.loop import Run
+from vitrina.agent.paging import cap
+from vitrina.agent.storage import inbox, written_files
+from vitrina.agent.storage.history import History
+from vitrina.agent.storage.state import Queued, State, Upload, tidy_title
+from vitrina.agent.tool import ToolContext
+from vitrina.agent.transcript import (
+    Decision,
+    Entry,
+    Halt,
+    Result,
+    Resume,
+    Turn,
+    User,
+    encodable,
+    last_setup,
+    last_turn,
+    unrun,
+)
 
 if TYPE_CHECKING:
-    from agent.agent import Agent
-    from agent.store import Record
+    from vitrina.agent.agent import Agent
+    from vitrina.agent.storage.store import Record
 
 # Makes an agent of a set-up, with the keys and tools of whoever is acting: a tab, or a script.
 AgentSource = Callable[[Config], "Agent"]
@@ -332,7 +346,7 @@ class Chat:
     def _switch(self, history: History) -> None:
         before = self.entries
         self._change(history=history)
-        written.restore(self.context, before)
+        written_files.restore(self.context, before)
 
     def _change(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from agent.displays import Image
-from agent.transcript import Entry, Json, Part, Reply, Result, Setup, ToolSpec, User, last_setup
+from vitrina.agent.displays import Image
+from vitrina.agent.transcript import Entry, Json, Part, Reply, Result, Setup, ToolSpec, User, last_setup
 
 GO_ON = "Your last reply was cut off. Continue from the very character where it stopped, and repeat nothing."
 STOPPED = "[The person stopped their previous request. Do not go on with it unless they ask you to.]"

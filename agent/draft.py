@@ -9,9 +9,9 @@ from dataclasses import replace
 from time import time
 from typing import Literal
 
-from agent.context import Request, part_tokens
-from agent.problems import Problem
-from agent.transcript import Call, Finish, Json, Part, Reply, Result, Text, Thought, Usage, encodable
+from vitrina.agent.context import Request, part_tokens
+from vitrina.agent.problems import Problem
+from vitrina.agent.transcript import Call, Finish, Json, Part, Reply, Result, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 SHORT_CHARACTERS = 1000  # a longer part grows in a buffer, because copying it for each chunk takes quadratic time

@@ -13,11 +13,11 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from agent.access import Refused
-from agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
-from agent.runner import in_thread
-from agent.toolkit import Output, Tool, ToolContext, ToolError
-from agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
+from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
+from vitrina.agent.errors import Refused, ToolError
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.tool import Output, Tool, ToolContext
+from vitrina.agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
 
 MOST_YIELDS = 100_000
 

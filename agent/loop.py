@@ -8,22 +8,22 @@ from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from agent import limits
-from agent.access import Refused
-from agent.actions import closing, next_action, ready_calls
-from agent.approval import reason_to_ask
-from agent.context import fit_request, room, turns_to_drop
-from agent.draft import Draft
-from agent.execute import execute, preview
-from agent.faults import Fault, too_long
-from agent.paging import cap
-from agent.problems import Problem, problem
-from agent.toolkit import Tool
-from agent.transcript import Call, Halt, Result, last_setup, unrun
+from vitrina.agent.actions import closing, next_action, ready_calls
+from vitrina.agent.approval import reason_to_ask
+from vitrina.agent.context import fit_request, room, turns_to_drop
+from vitrina.agent.draft import Draft
+from vitrina.agent.errors import Fault, Refused
+from vitrina.agent.execute import execute, preview
+from vitrina.agent.hosting import limits
+from vitrina.agent.paging import cap
+from vitrina.agent.problems import Problem, problem
+from vitrina.agent.providers.diagnosis import too_long
+from vitrina.agent.tool import Tool
+from vitrina.agent.transcript import Call, Halt, Result, last_setup, unrun
 
 if TYPE_CHECKING:
-    from agent.agent import Agent
-    from agent.chat import AgentSource, Chat
+    from vitrina.agent.agent import Agent
+    from vitrina.agent.chat import AgentSource, Chat
 
 RETRY_SECONDS = (0.5, 2.0)
 LONGEST_RETRY_SECONDS = 20
@@ -119,7 +119,7 @@ class Run:
                     left_out = more
                 elif fault.cause == "no images" and setup.images:
                     self.agent.provider.learn(request.model, images=False)
-                elif fault.cause == "passing" and (pause := next(pauses, None)) is not None:
+                elif fault.cause == "temporary" and (pause := next(pauses, None)) is not None:
                     if (pause := fault.retry_after or pause) > LONGEST_RETRY_SECONDS:
                         raise
                 else:

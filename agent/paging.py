@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent.toolkit import ToolContext, ToolError, tool
-from agent.transcript import Result, Setup, last_setup
+from vitrina.agent.errors import ToolError
+from vitrina.agent.tool import ToolContext, tool
+from vitrina.agent.transcript import Result, Setup, last_setup
 
 PART_CHARACTERS = 20_000
 KEPT_CHARACTERS = 400_000

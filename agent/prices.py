@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from agent.transcript import Reply, Usage
+from vitrina.agent.transcript import Reply, Usage
 
 PRICE_LISTS = {"anthropic": "anthropic", "openai": "openai", "bedrock": "aws"}
 FREE = ("ollama", "local")

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from agent import continuation
-from agent.config import Config, Effort
-from agent.displays import Display, Image
-from agent.problems import Problem
+from vitrina.agent import continuation
+from vitrina.agent.config import Config, Effort
+from vitrina.agent.displays import Display, Image
+from vitrina.agent.problems import Problem
 
 Json = dict[str, Any]
 Status = Literal["done", "failed", "denied", "stopped"]

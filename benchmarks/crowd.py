@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from random import Random
 from statistics import quantiles
 
-from agent.limits import ALL_VISITORS_RUNS
 from benchmarks.apps import launch
 from benchmarks.bench import cpu_ms
 from benchmarks.content import prose
@@ -18,6 +17,7 @@ from benchmarks.report import OURS, Figure
 from benchmarks.targets import ratio_at_least
 from benchmarks.visitor import PUBLIC, visit
 from tests.scripted.streams import chunks
+from vitrina.agent.hosting.limits import ALL_VISITORS_RUNS
 
 CASES = ("streaming",)
 APPS = (OURS, "streamlit")

@@ -1,7 +1,7 @@
 """The peers' one tool, as a user's tool file."""
 
-from agent import tool
 from benchmarks.peers import common
+from vitrina import tool
 
 
 @tool

@@ -17,7 +17,6 @@ from statistics import median
 import aiohttp
 import psutil
 
-from agent import store, transfer
 from benchmarks.apps import launch
 from benchmarks.bench import family_total, rss_mb
 from benchmarks.content import prose
@@ -25,6 +24,7 @@ from benchmarks.report import OURS, Figure
 from benchmarks.targets import at_most
 from benchmarks.visitor import PUBLIC, visit
 from tests.scripted.model import call
+from vitrina.agent.storage import store, transfer
 
 CASES = ("tool_turns",)
 APPS = (OURS,)

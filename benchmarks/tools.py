@@ -10,18 +10,18 @@ from functools import cache
 from random import Random
 from statistics import median
 
-from agent import Tool, ToolContext
-from agent.execute import execute
-from agent.runner import submit
-from agent.transcript import Call
 from benchmarks import files
 from benchmarks.apps import VITRINA
 from benchmarks.report import OURS, Figure
 from benchmarks.targets import Target, at_most
-from tools.attachments import attach
-from tools.database import query_database
-from tools.files import search_files
-from tools.knowledge import search_knowledge_base
+from vitrina import Tool, ToolContext
+from vitrina.agent.event_loop import submit
+from vitrina.agent.execute import execute
+from vitrina.agent.transcript import Call
+from vitrina.tools.database import query_database
+from vitrina.tools.files import search_files
+from vitrina.tools.knowledge import search_knowledge_base
+from vitrina.tools.support.attachments import attach
 
 
 @dataclass(frozen=True)

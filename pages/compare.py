@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import streamlit as st
 
-from agent import library, providers
-from agent.access import Refused
-from agent.chat import Chat
-from agent.providers.tour import Tour, scripts
-from agent.state import State
-from agent.transcript import Json
-from ui import shell, widgets
-from ui.choices import PICKABLE
-from ui.conversation import LastTurn
-from ui.painter import Painter, follow
-from ui.render import comparison, html
-from ui.render.turns import Answer
+from vitrina.agent import providers
+from vitrina.agent.chat import Chat
+from vitrina.agent.errors import Refused
+from vitrina.agent.providers.tour import Tour, scripts
+from vitrina.agent.storage import chats
+from vitrina.agent.storage.state import State
+from vitrina.agent.transcript import Json
+from vitrina.ui.render import comparison, html
+from vitrina.ui.render.turns import Answer
+from vitrina.ui.web import layout, widgets
+from vitrina.ui.web.choices import PICKABLE
+from vitrina.ui.web.painter import Painter, follow
+from vitrina.ui.web.transcript_view import LastTurn
 
-session = shell.enter()
+session = layout.enter()
 choices, state = session.choices, st.session_state
 NAMES = "ABCD"
 
@@ -57,8 +58,8 @@ def column_of(name: str) -> tuple[str, Chat, str]:
     return title, Chat.temporary(session.access, State(config=config)), tour
 
 
-def stop(chats: list[Chat]) -> None:
-    for chat in chats:
+def stop(columns: list[Chat]) -> None:
+    for chat in columns:
         chat.stop()
 
 
@@ -76,7 +77,7 @@ def start() -> None:
 
 def continue_as_chat(chat: Chat) -> None:
     if session.chat.state.history is not chat.state.history:  # a double click makes one chat
-        session.show(library.copy(chat, chat.state))
+        session.show(chats.copy(chat, chat.state))
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -120,4 +121,4 @@ if compared and all(chat.turn.over for chat in compared.values()):
     summary.container().html(
         html.wrap("div", "v-tall", comparison.table({title: chat.turn for title, chat in compared.items()}))
     )
-shell.leave(session)
+layout.leave(session)

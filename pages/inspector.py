@@ -2,21 +2,22 @@
 
 import streamlit as st
 
-from agent import Chart, Figure, Table, providers
-from agent.anatomy import PARTS, exchanges
-from agent.prices import total_cost
-from agent.providers.tour import LABEL
-from agent.transcript import Json, turns
-from ui import frame, shell, widgets
-from ui.painter import follow
-from ui.render import displays, html, inspection
-from ui.render.charts import echarts_option
-from ui.render.turns import dollars
+from vitrina import Chart, Figure, Table
+from vitrina.agent import providers
+from vitrina.agent.prices import total_cost
+from vitrina.agent.providers.exchanges import PARTS, exchanges
+from vitrina.agent.providers.tour import LABEL
+from vitrina.agent.transcript import Json, turns
+from vitrina.ui.render import displays, html, inspection
+from vitrina.ui.render.charts import echarts_option
+from vitrina.ui.render.turns import dollars
+from vitrina.ui.web import layout, navigation, widgets
+from vitrina.ui.web.painter import follow
 
 COPIED_TOKENS = 50_000  # what can be copied has to be sent to the browser beforehand
 QUIET_DOWNLOAD: Json = {"type": "tertiary", "on_click": "ignore"}
 
-session = shell.enter()
+session = layout.enter()
 chat = session.chat
 history = chat.state.history
 entries = history.entries
@@ -28,7 +29,7 @@ def keep_up() -> None:
     for _ in follow(session, chat):
         if chat.entries is not entries and not chat.busy:
             st.rerun()
-    shell.leave(session)
+    layout.leave(session)
 
 
 def inspect(id: str) -> None:
@@ -39,7 +40,7 @@ every_turn = turns(entries)
 answered = {turn.user.id: (number, turn) for number, turn in enumerate(every_turn, 1) if turn.replies}
 if not answered:
     st.write("Ask something, take a tour or import a chat. This page then shows what went on inside.")
-    st.page_link(frame.page("chat"), label="Go to the chat")
+    st.page_link(navigation.page("chat"), label="Go to the chat")
     keep_up()
     st.stop()
 

@@ -6,29 +6,31 @@ from functools import partial
 
 import streamlit as st
 
-from agent import Table, Tool, library, settings
-from agent.chat import Chat
-from agent.context import tool_tokens
-from agent.execute import execute
-from agent.paging import cap
-from agent.runner import submit
-from agent.state import State
-from agent.transcript import Call
-from tools.catalog import catalog, reworded
-from ui import schema_form, servers, shell, widgets
-from ui.painter import Painter
-from ui.render import displays, html, inspection
-from ui.render.cards import call_card
+from vitrina import Table, Tool
+from vitrina.agent import settings
+from vitrina.agent.chat import Chat
+from vitrina.agent.context import tool_tokens
+from vitrina.agent.event_loop import submit
+from vitrina.agent.execute import execute
+from vitrina.agent.paging import cap
+from vitrina.agent.storage import chats
+from vitrina.agent.storage.state import State
+from vitrina.agent.transcript import Call
+from vitrina.tools.catalog import catalog, reworded
+from vitrina.ui.render import displays, html, inspection
+from vitrina.ui.render.cards import call_card
+from vitrina.ui.web import layout, mcp_panel, schema_form, widgets
+from vitrina.ui.web.painter import Painter
 
-session = shell.enter()
+session = layout.enter()
 config, tools = session.config, session.catalog.tools
 
 
 def source(tool: Tool) -> str:
     module = getattr(tool.function, "__module__", "") or ""
-    if module.startswith("agent.mcp"):
+    if module.startswith("vitrina.agent.mcp"):
         return html.note("This tool runs on an MCP server, which does not share its source.")
-    if not (session.access.owner or module.startswith("tools.")):
+    if not (session.access.owner or module.startswith("vitrina.tools.")):
         return html.note("The host's own source is not shown to visitors.")
     try:
         return html.code(inspect.getsource(tool.function), "python")
@@ -43,7 +45,7 @@ def try_out(tool: Tool, values: dict[str, object]) -> None:
     if place != (chat.id, chat.position):
         bench, results = Chat.temporary(session.access, State(chat.state.history)), []
         if tool.context_parameter:  # no other tool can see files
-            library.copy_files(chat, bench)
+            chats.copy_files(chat, bench)
             st.session_state.bench = (chat.id, chat.position), bench, results
     call = Call("trial", tool.name, schema_form.arguments(values), whole=True)
     context = replace(bench.context, entries=(*bench.entries, *results))
@@ -116,8 +118,8 @@ with overview:
     st.html(html.wrap("div", "v-tall", displays.table(Table(["Tool", "Group", "State", "Tokens, estimated"], rows))))  # type: ignore[arg-type]
 
 with mcp:
-    servers.panel(session)
+    mcp_panel.panel(session)
 
 if session.access.owner and settings.paths("VITRINA_TOOL_FILES"):
     reload_when_saved()
-shell.leave(session)
+layout.leave(session)

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from agent import ToolContext
-from agent.execute import execute
-from agent.runner import submit
-from agent.transcript import Call
 from tests.relay import Relay
 from tests.scripted.model import ScriptedModel
+from vitrina import ToolContext
+from vitrina.agent.event_loop import submit
+from vitrina.agent.execute import execute
+from vitrina.agent.transcript import Call
 
 pytest.register_assert_rewrite("tests.walk")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -90,7 +90,7 @@ def model(model_server, monkeypatch):
     """The scripted model, with every provider pointed at it. The test fails if it was sent an invalid request."""
     for name, value in model_server.environment.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("agent.loop.RETRY_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr("vitrina.agent.loop.RETRY_SECONDS", (0.01, 0.01))
     model_server.rejected.clear()
     yield model_server
     assert model_server.rejected == []

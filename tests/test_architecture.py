@@ -54,9 +54,13 @@ def loaded_by(code):
 
 
 def test_no_library_is_imported_before_its_first_use():
-    assert not loaded_by("import ui.commands, ui.render.export") & HEAVY
-    assert not loaded_by("import ui.frame") & {"pydantic", "agent.chat"}
-    assert not loaded_by("import ui.cli; ui.cli.parser()") & {"agent", "pydantic", "streamlit"}
+    assert not loaded_by("import vitrina.ui.cli.commands, vitrina.ui.render.export") & HEAVY
+    assert not loaded_by("import vitrina.ui.web.navigation") & {"pydantic", "vitrina.agent.chat"}
+    assert not loaded_by("from vitrina.ui.cli.main import parser; parser()") & {
+        "vitrina.agent",
+        "pydantic",
+        "streamlit",
+    }
 
 
 def test_every_setting_is_in_the_manual_and_the_manual_invents_none():

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from agent import Agent, providers, toolfiles
-from agent.access import OWNER
-from agent.mcp import parse_servers
 from tests.scripted.model import call
-from tools.assistants import assistants
+from vitrina import Agent
+from vitrina.agent import providers
+from vitrina.agent.hosting.access import OWNER
+from vitrina.agent.mcp import parse_servers
+from vitrina.tools.support import toolfiles
+from vitrina.tools.support.assistants import assistants
 
 ROOT = Path(__file__).parents[1]
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from agent import Tool, settings, toolfiles
-from agent.access import Access
-from agent.config import Config
-from agent.mcp import Connections
-from agent.paging import read_result
-from tools import (
+from vitrina import Tool
+from vitrina.agent import settings
+from vitrina.agent.config import Config
+from vitrina.agent.hosting.access import Access
+from vitrina.agent.mcp import Connections
+from vitrina.agent.paging import read_result
+from vitrina.tools import (
     currency,
     database,
     diagnostics,
@@ -22,6 +23,7 @@ from tools import (
     web_search,
     wikipedia,
 )
+from vitrina.tools.support import toolfiles
 
 BUILT_IN = {
     "Live data": [currency.convert_currency, weather.get_weather, stocks.stock_price],

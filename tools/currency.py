@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent import Figure, Output, ToolError, tool
-from tools.services import get_json, number
+from vitrina import Figure, Output, ToolError, tool
+from vitrina.tools.support.services import get_json, number
 
 URL = "https://api.frankfurter.dev/v2"
 

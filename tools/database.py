@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from agent import Output, Table, ToolContext, tool
-from tools.tables import catalog, charts
-from tools.tables.results import select
+from vitrina import Output, Table, ToolContext, tool
+from vitrina.tools.support.tables import plotting, sources
+from vitrina.tools.support.tables.results import select
 
 MAX_ROWS = 200
 
@@ -15,7 +15,7 @@ def list_tables(context: ToolContext) -> Output:
 
     Call it before writing SQL.
     """
-    tables = catalog.permitted(context)
+    tables = sources.permitted(context)
     overview = Table(
         ["Table", "Rows", "Columns", "From"],
         [[t.name, t.rows, ", ".join(column.name for column in t.columns), t.origin] for t in tables[:MAX_ROWS]],
@@ -45,6 +45,6 @@ async def plot_chart(
     Args:
         sql: One DuckDB SELECT of x and then numeric series, or of x, label, value.
     """
-    result = await select(sql, context, charts.MAX_POINTS)
-    chart = charts.chart(result, style, title)
+    result = await select(sql, context, plotting.MAX_POINTS)
+    chart = plotting.chart(result, style, title)
     return Output(f"The person sees a {style} chart by {chart.x_label}: {result.caption}.\n{result.csv}", chart)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agent import Figure, Output, Table, ToolContext, ToolError, tool
-from agent.runner import in_thread
-from tools import machine, network
+from vitrina import Figure, Output, Table, ToolContext, ToolError, tool
+from vitrina.agent.event_loop import in_thread
+from vitrina.tools.support import machine, network
 
 
 @tool(owner_only=True, address="host", timeout=45)

@@ -9,15 +9,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent import Code, Figure, File, Output, Table, ToolContext, ToolError, tool, written
-from agent.displays import Cell, Display
-from agent.limits import MB
-from agent.runner import in_thread
-from agent.transcript import Json
-from tools import grep, workspace
-from tools.decoding import decode
-from tools.programs import run_program
-from tools.workspace import amount, counted
+from vitrina import Code, Figure, File, Output, Table, ToolContext, ToolError, tool
+from vitrina.agent.displays import Cell, Display
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.limits import MB
+from vitrina.agent.storage import written_files
+from vitrina.agent.transcript import Json
+from vitrina.tools.support import grep, workspace
+from vitrina.tools.support.decoding import decode
+from vitrina.tools.support.programs import run_program
+from vitrina.tools.support.workspace import amount, counted
 
 LISTED = 200
 READ_CHARACTERS = 18_000
@@ -152,7 +153,7 @@ def write_file(path: str, content: str, context: ToolContext) -> Output:
     with workspace.changing:
         place, content, diff = _plan(path, content, context)
         replaced = place.exists()
-        effect = written.note_write(workspace.name_of(place, context), content, context)
+        effect = written_files.note_write(workspace.name_of(place, context), content, context)
         workspace.write(place, content.encode(), context)
     text = f"{'Replaced' if replaced else 'Created'} {workspace.name_of(place, context)} "
     text += f"({amount(len(content.encode()))}, UTF-8). The person can download it from this step."

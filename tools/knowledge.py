@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent import Link, Links, Output, ToolContext, ToolError, tool
-from tools.documents import library, words
+from vitrina import Link, Links, Output, ToolContext, ToolError, tool
+from vitrina.tools.support.documents import index, words
 
 
 @tool
@@ -23,9 +23,9 @@ def search_knowledge_base(
     """
     if not words.words(query):
         raise ToolError("The query has no words. Give a few keywords.")
-    passages = library.search(query, max_results, context)
+    passages = index.search(query, max_results, context)
     if not passages:
-        searched = ", ".join(library.names(context))
+        searched = ", ".join(index.names(context))
         return Output(f"No passage has those words. Try others, or another language. Searched: {searched}.")
     titles = [f"{found.file}{' (invented sample)' * found.sample}, {found.place}" for found in passages]
     cited = list(zip(titles, passages, strict=True))

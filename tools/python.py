@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent import Code, Output, ToolContext, tool
-from agent.limits import child_slot
-from tools.sandbox import run_code
+from vitrina import Code, Output, ToolContext, tool
+from vitrina.agent.hosting.limits import child_slot
+from vitrina.tools.support.sandbox import run_code
 
 
 @tool(computed=True)

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent import Code, Link, Links, Output, ToolContext, settings, tool
-from agent.runner import in_thread
-from tools.webpage.process import read_part
+from vitrina import Code, Link, Links, Output, ToolContext, tool
+from vitrina.agent import settings
+from vitrina.agent.event_loop import in_thread
+from vitrina.tools.support.webpage.process import read_part
 
 SHOWN_CHARACTERS = 1500
 
@@ -24,7 +25,7 @@ async def scrape_website(
         part: Only when a result says that there are more.
     """
     await in_thread(_load)
-    from tools.webpage.download import download
+    from vitrina.tools.support.webpage.download import download
 
     allowed = settings.listed("VITRINA_ALLOW_HOSTS") if context.access.owner else []
     with TemporaryFile() as file:  # On disk, many downloads at once take no memory.
@@ -45,5 +46,5 @@ async def scrape_website(
 
 def _load() -> None:
     """Make the slow imports and load the certificates, which would hold up the loop."""
-    import_module("tools.webpage.download").PublicTransport()
+    import_module("vitrina.tools.support.webpage.download").PublicTransport()
     import_module("anyio._backends._asyncio")

@@ -3,17 +3,17 @@
 import json
 import re
 from datetime import date, timedelta
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from agent import Figure, Output, Table, ToolContext, ToolError, tool
-from agent.displays import Display
-from agent.transcript import Effect, Json, effects
+from vitrina import Figure, Output, Table, ToolContext, ToolError, tool
+from vitrina.agent.displays import Display
+from vitrina.agent.transcript import Effect, Json, effects
+from vitrina.tools.support import SAMPLES
 
 OPENED, CANCELLED = "shop opened", "order cancelled"
-SAMPLE = Path(__file__).parent / "samples" / "orders.json"
+SAMPLE = SAMPLES / "orders.json"
 RETURN_DAYS = 30
 NO_CANCELLING = {
     "in production": "its personalised item is already being made",

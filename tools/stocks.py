@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from agent import Chart, Figure, Output, tool
-from tools.services import number
-from tools.yahoo import find_listings, get_prices
+from vitrina import Chart, Figure, Output, tool
+from vitrina.tools.support.services import number
+from vitrina.tools.support.yahoo import find_listings, get_prices
 
 CLOSES_IN_TEXT = 25
 CLOSES_IN_CHART = 1300

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agent import Figure, Output, Table, tool
-from agent.displays import Cell
-from tools.places import describe, describe_all, find_places
-from tools.services import get_json
+from vitrina import Figure, Output, Table, tool
+from vitrina.agent.displays import Cell
+from vitrina.tools.support.places import describe, describe_all, find_places
+from vitrina.tools.support.services import get_json
 
 URL = "https://api.open-meteo.com/v1/forecast"
 SOURCE = "Source: Open-Meteo (CC BY 4.0)."

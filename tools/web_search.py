@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agent import Link, Links, Output, ToolError, tool
+from vitrina import Link, Links, Output, ToolError, tool
 
 ENGINES = "duckduckgo,yahoo,startpage"  # Left to itself, ddgs asks two encyclopedias first.
 TIMEOUT = 5

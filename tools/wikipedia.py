@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
-from agent import Link, Links, Output, ToolError, tool
-from tools.services import get_json
+from vitrina import Link, Links, Output, ToolError, tool
+from vitrina.tools.support.services import get_json
 
 URL = "https://{language}.wikipedia.org/w/api.php"
 ARTICLE = {"prop": "extracts|pageprops|info|revisions", "explaintext": 1, "inprop": "url", "rvprop": "timestamp"}

@@ -1,1 +1,1 @@
-"""What the pages share, and the command line."""
+"""What the person sees: `web` is the browser, `cli` the terminal, and `render` serves both."""

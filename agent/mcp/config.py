@@ -9,9 +9,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from agent import settings
-from agent.access import Access, Refused, is_web_address
-from agent.transcript import Json
+from vitrina.agent import settings
+from vitrina.agent.errors import Refused
+from vitrina.agent.hosting.access import Access, is_web_address
+from vitrina.agent.transcript import Json
 
 CONFIG_CHARACTERS = 200_000
 EXAMPLE = '{"mcpServers": {"name": {"url": "https://example.com/mcp"}}}'

@@ -6,15 +6,16 @@ import time
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakSet
 
-from agent.access import Access, Refused
-from agent.mcp.config import ServerConfig, host_servers
-from agent.providers.sdks import load
-from agent.runner import in_thread, on_loop
-from agent.toolkit import Output, Tool, ToolError
-from agent.transcript import Json
+from vitrina.agent.errors import Refused, ToolError
+from vitrina.agent.event_loop import in_thread, on_loop
+from vitrina.agent.hosting.access import Access
+from vitrina.agent.mcp.config import ServerConfig, host_servers
+from vitrina.agent.providers.sdks import load
+from vitrina.agent.tool import Output, Tool
+from vitrina.agent.transcript import Json
 
 if TYPE_CHECKING:
-    from agent.mcp.link import Link
+    from vitrina.agent.mcp.link import Link
 
 VISITOR_SERVERS = 3
 
@@ -59,8 +60,8 @@ class Server:
         try:
             if self._config.problem:
                 raise Refused(self._config.problem)
-            await in_thread(load, "agent.mcp.link")
-            from agent.mcp.tools import make_tools
+            await in_thread(load, "vitrina.agent.mcp.link")
+            from vitrina.agent.mcp.tools import make_tools
 
             link = self._open(lasting=True)
             await link.settled.wait()
@@ -79,8 +80,8 @@ class Server:
                 link.release()
 
     def _open(self, *, lasting: bool) -> "Link":
-        from agent.mcp.link import Link
-        from agent.mcp.tools import TRUSTED, VISITOR
+        from vitrina.agent.mcp.link import Link
+        from vitrina.agent.mcp.tools import TRUSTED, VISITOR
 
         self._link = Link(self._config, VISITOR if self._guarded else TRUSTED, lasting=lasting)
         self._links.add(self._link)
@@ -88,8 +89,8 @@ class Server:
 
     async def _call(self, name: str, arguments: Json, again: bool = True) -> Output:
         """A turn can outlive its page session or the server's process, so this connects if it has to."""
-        from agent.mcp.link import Failed, Forgotten
-        from agent.mcp.results import as_output
+        from vitrina.agent.mcp.link import Failed, Forgotten
+        from vitrina.agent.mcp.results import as_output
 
         if self._removed:
             raise ToolError(f"The MCP server {self.name} was removed. Go on without its tools.")

@@ -16,11 +16,11 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from mcp_types import METHOD_NOT_FOUND, CallToolResult, JSONRPCRequest
 from pydantic import ValidationError
 
-from agent.access import Refused
-from agent.mcp import transports
-from agent.mcp.config import ServerConfig
-from agent.mcp.tools import Limits
-from agent.transcript import Json
+from vitrina.agent.errors import Refused
+from vitrina.agent.mcp import transports
+from vitrina.agent.mcp.config import ServerConfig
+from vitrina.agent.mcp.tools import Limits
+from vitrina.agent.transcript import Json
 
 CONNECT_SECONDS = 60  # The first run of npx or uvx downloads the server.
 VISITOR_REQUEST_CHARACTERS = 100_000
@@ -30,7 +30,7 @@ for logger in ("mcp", "client"):
     logging.getLogger(logger).setLevel(logging.CRITICAL)
 
 # Libraries would import these at first use, on the loop.
-for module in ("anyio._backends._asyncio", "httpcore2", "agent.mcp.results"):
+for module in ("anyio._backends._asyncio", "httpcore2", "vitrina.agent.mcp.results"):
     import_module(module)
 
 _running: set[asyncio.Task[None]] = set()

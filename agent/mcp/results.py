@@ -5,9 +5,9 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
-from agent.displays import Code, Display, Image, Link, Links
-from agent.limits import MB
-from agent.toolkit import Output
+from vitrina.agent.displays import Code, Display, Image, Link, Links
+from vitrina.agent.hosting.limits import MB
+from vitrina.agent.tool import Output
 
 if TYPE_CHECKING:
     from mcp_types import CallToolResult

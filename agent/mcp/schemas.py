@@ -7,7 +7,7 @@ import json
 from typing import Any
 from urllib.parse import unquote
 
-from agent.transcript import Json
+from vitrina.agent.transcript import Json
 
 DEPTH = 24
 INLINED_CHARACTERS = 40_000

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from pydantic_core import from_json
 
-from agent.access import Refused
-from agent.mcp.schemas import acceptable
-from agent.mcp.validation import validate
-from agent.toolkit import Output, Tool
-from agent.transcript import Json
+from vitrina.agent.errors import Refused
+from vitrina.agent.mcp.schemas import acceptable
+from vitrina.agent.mcp.validation import validate
+from vitrina.agent.tool import Output, Tool
+from vitrina.agent.transcript import Json
 
 CALL_SECONDS = 120
 DESCRIPTION_CHARACTERS = 10_000

@@ -13,11 +13,11 @@ import httpx2
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from agent.access import Refused
-from agent.addresses import PublicTransport
-from agent.limits import MB
-from agent.mcp.config import ServerConfig
-from agent.runner import in_thread
+from vitrina.agent.errors import Refused
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.addresses import PublicTransport
+from vitrina.agent.hosting.limits import MB
+from vitrina.agent.mcp.config import ServerConfig
 
 EVENT_BYTES = 50 * MB
 VISITOR_REPLY_BYTES = 2 * MB

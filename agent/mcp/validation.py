@@ -10,7 +10,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, validators
 
-from agent.transcript import Json
+from vitrina.agent.transcript import Json
 
 CPU_SECONDS = 0.03
 

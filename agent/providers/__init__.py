@@ -2,15 +2,15 @@
 
 import os
 
-from agent.access import Refused
-from agent.providers.anthropic import Anthropic
-from agent.providers.base import Provider
-from agent.providers.bedrock import Bedrock
-from agent.providers.compatible import Compatible
-from agent.providers.local import Local
-from agent.providers.ollama import Ollama
-from agent.providers.openai import OpenAI
-from agent.providers.tour import Tour
+from vitrina.agent.errors import Refused
+from vitrina.agent.providers.anthropic import Anthropic
+from vitrina.agent.providers.base import Provider
+from vitrina.agent.providers.bedrock import Bedrock
+from vitrina.agent.providers.compatible import Compatible
+from vitrina.agent.providers.local import Local
+from vitrina.agent.providers.ollama import Ollama
+from vitrina.agent.providers.openai import OpenAI
+from vitrina.agent.providers.tour import Tour
 
 PROVIDERS: dict[str, type[Provider]] = {
     provider.name: provider

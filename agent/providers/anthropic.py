@@ -4,12 +4,12 @@ import re
 from collections.abc import AsyncIterator
 from typing import ClassVar
 
-from agent.context import Prompt, Request, Step
-from agent.draft import Draft, parsed_arguments
-from agent.faults import Fault
-from agent.problems import problem
-from agent.providers.base import Provider, Traits, wire_name
-from agent.transcript import Finish, Json, Part, Setup, Usage
+from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.draft import Draft, parsed_arguments
+from vitrina.agent.errors import Fault
+from vitrina.agent.problems import problem
+from vitrina.agent.providers.base import Provider, Traits, wire_name
+from vitrina.agent.transcript import Finish, Json, Part, Setup, Usage
 
 BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-(3|\w+-4(-[0-5])?(?!-?\d{1,2}\b))")
 THINKING_BUDGETS = {"low": 1024, "medium": 4096, "high": 16384}
@@ -85,7 +85,7 @@ class Anthropic(Provider):
                     counts |= {name: count for name, count in (event.get("usage") or {}).items() if count is not None}
                     draft.usage = _usage(counts)
                     if (reason := delta.get("stop_reason")) in ("pause_turn", "schema_enforcement_failed"):
-                        raise Fault(problem("ended early", provider=self.label, detail=reason), "passing")
+                        raise Fault(problem("ended early", provider=self.label, detail=reason), "temporary")
                     if reason:
                         draft.end(FINISHES.get(reason, "complete"))
 

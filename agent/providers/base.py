@@ -11,15 +11,17 @@ from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from agent import budget, settings
-from agent.access import OWNER, Access, Refused, is_web_address
-from agent.context import Request, digest
-from agent.draft import Draft, parsed_arguments
-from agent.faults import Fault, diagnose, dropped
-from agent.problems import Problem, problem
-from agent.providers import sdks
-from agent.runner import in_thread
-from agent.transcript import Call, Json, Setup
+from vitrina.agent import settings
+from vitrina.agent.context import Request, digest
+from vitrina.agent.draft import Draft, parsed_arguments
+from vitrina.agent.errors import Fault, Refused
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting import budget
+from vitrina.agent.hosting.access import OWNER, Access, is_web_address
+from vitrina.agent.problems import Problem, problem
+from vitrina.agent.providers import sdks
+from vitrina.agent.providers.diagnosis import diagnose, dropped
+from vitrina.agent.transcript import Call, Json, Setup
 
 LISTING_SECONDS = 5
 
@@ -213,7 +215,7 @@ class Provider(ABC):
                 return cause if isinstance(cause, Fault) else Fault(str(cause))
         if sdks.is_connection_error(self.sdk, error):
             unreachable = problem("unreachable", provider=self.label, advice=self.if_unreachable)
-            return dropped(self.label) if started else Fault(unreachable, "passing")
+            return dropped(self.label) if started else Fault(unreachable, "temporary")
         if sdks.is_api_error(self.sdk, error):
             response, retry_after = getattr(error, "response", None), None
             with suppress(AttributeError, KeyError, ValueError):

@@ -5,13 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from agent.context import Request
-from agent.faults import Fault, diagnose
-from agent.providers import sdks
-from agent.providers.anthropic import BEFORE_ADAPTIVE_THINKING, Anthropic
-from agent.providers.base import Traits
-from agent.runner import in_thread
-from agent.transcript import Json
+from vitrina.agent.context import Request
+from vitrina.agent.errors import Fault
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.providers import sdks
+from vitrina.agent.providers.anthropic import BEFORE_ADAPTIVE_THINKING, Anthropic
+from vitrina.agent.providers.base import Traits
+from vitrina.agent.providers.diagnosis import diagnose
+from vitrina.agent.transcript import Json
 
 CREDENTIAL_VARIABLES = (
     "AWS_ACCESS_KEY_ID",

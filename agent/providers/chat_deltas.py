@@ -3,8 +3,8 @@
 import json
 from typing import Literal
 
-from agent.draft import Draft
-from agent.transcript import Json
+from vitrina.agent.draft import Draft
+from vitrina.agent.transcript import Json
 
 
 class ChatDeltas:

@@ -6,12 +6,13 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 
-from agent.context import Prompt, Request, Step
-from agent.draft import Draft
-from agent.faults import Fault, diagnose
-from agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
-from agent.providers.chat_deltas import ChatDeltas
-from agent.transcript import Finish, Json, Usage
+from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.draft import Draft
+from vitrina.agent.errors import Fault
+from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
+from vitrina.agent.providers.chat_deltas import ChatDeltas
+from vitrina.agent.providers.diagnosis import diagnose
+from vitrina.agent.transcript import Finish, Json, Usage
 
 FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 WINDOW_FIELDS = ("context_length", "context_window", "max_model_len", "max_context_length")

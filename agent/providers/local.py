@@ -6,17 +6,17 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from agent import settings
-from agent.access import OWNER, Access, Refused
-from agent.context import Prompt, Request
-from agent.draft import Draft
-from agent.faults import Fault
-from agent.local import download, server, source
-from agent.providers import sdks
-from agent.providers.base import Traits
-from agent.providers.compatible import Compatible
-from agent.runner import in_thread
-from agent.transcript import Json, Setup
+from vitrina.agent import settings
+from vitrina.agent.context import Prompt, Request
+from vitrina.agent.draft import Draft
+from vitrina.agent.errors import Fault, Refused
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.access import OWNER, Access
+from vitrina.agent.providers import sdks
+from vitrina.agent.providers.base import Traits
+from vitrina.agent.providers.compatible import Compatible
+from vitrina.agent.providers.llama_cpp import download, server, source
+from vitrina.agent.transcript import Json, Setup
 
 WINDOW = 4096  # a CPU takes a minute to read this much
 
@@ -121,7 +121,7 @@ class Local(Compatible):
             draft.tell("Loading the model")
         running = await self._start()
         if running.window < setup.window:  # the loop tries again, with a request made to fit
-            raise Fault(f"This model's window is only {running.window:,} tokens: retry.", "passing")
+            raise Fault(f"This model's window is only {running.window:,} tokens: retry.", "temporary")
         if setup.tools and not running.takes_tools:
             raise Fault(
                 "This model's chat template has no place for tools: switch them all off, or pick another model."

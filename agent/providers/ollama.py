@@ -9,12 +9,11 @@ from http.client import HTTPException
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-from agent import budget
-from agent.access import Refused
-from agent.faults import Fault
-from agent.providers.base import Traits
-from agent.providers.compatible import Compatible
-from agent.transcript import Setup
+from vitrina.agent.errors import Fault, Refused
+from vitrina.agent.hosting import budget
+from vitrina.agent.providers.base import Traits
+from vitrina.agent.providers.compatible import Compatible
+from vitrina.agent.transcript import Setup
 
 DEFAULT_WINDOW = 4096
 
@@ -90,6 +89,6 @@ class Ollama(Compatible):
                     client.post(address, body=body, cast_to=object) if body else client.get(address, cast_to=object)
                 )
         except Fault as fault:
-            if fault.cause == "passing":
+            if fault.cause == "temporary":
                 raise
         return {}

@@ -4,12 +4,13 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from agent.context import Prompt, Request, Step
-from agent.draft import Draft
-from agent.faults import Fault, diagnose
-from agent.problems import problem
-from agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
-from agent.transcript import Json, Usage
+from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.draft import Draft
+from vitrina.agent.errors import Fault
+from vitrina.agent.problems import problem
+from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
+from vitrina.agent.providers.diagnosis import diagnose
+from vitrina.agent.transcript import Json, Usage
 
 NO_REASONING = re.compile(r"(ft:)?(gpt-[34]|chatgpt)|.*-chat")
 NOT_FOR_CHAT = re.compile(

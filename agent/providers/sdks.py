@@ -9,8 +9,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
-from agent.draft import Draft
-from agent.transcript import Json
+from vitrina.agent.draft import Draft
+from vitrina.agent.transcript import Json
 
 Name = Literal["anthropic", "openai"]
 
@@ -48,7 +48,7 @@ def options(name: Name, guarded: bool = False) -> Json:
     """The loop does the retrying, so that the person can see it and Stop can end it."""
     import httpx2
 
-    from agent.addresses import PublicTransport
+    from vitrina.agent.hosting.addresses import PublicTransport
 
     route: Json = {"transport": PublicTransport(), "trust_env": False} if guarded else {"verify": _certificates()}
     http = httpx2.AsyncClient(**route)

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from agent import settings
-from agent.context import Prompt, Request, Step
-from agent.draft import Draft
-from agent.faults import Fault
-from agent.problems import problem
-from agent.providers.base import Provider, Traits
-from agent.providers.compatible import Compatible
-from agent.transcript import Json
+from vitrina.agent import settings
+from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.draft import Draft
+from vitrina.agent.errors import Fault
+from vitrina.agent.problems import problem
+from vitrina.agent.providers.base import Provider, Traits
+from vitrina.agent.providers.compatible import Compatible
+from vitrina.agent.transcript import Json
 
 LABEL = "Scripted: the model's replies are pre-written; the tools run for real"
 NO_TOOLS = "I have no tools here, so I cannot look that up or do it. Anything I said would be a guess."

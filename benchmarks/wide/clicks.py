@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from statistics import median
 
-from agent.history import History
-from agent.state import State
-from agent.transcript import Text
-from agent.transfer import export_chat
 from benchmarks.targets import at_most
 from benchmarks.wide.histories import CONFIG, ENDING, history
+from vitrina.agent.storage.history import History
+from vitrina.agent.storage.state import State
+from vitrina.agent.storage.transfer import export_chat
+from vitrina.agent.transcript import Text
 
 TIMES = 5
 AT_ONCE = at_most(150)

@@ -5,12 +5,12 @@ import time
 from dataclasses import replace
 from datetime import date, timedelta
 
-from agent import Chart, Table
-from agent.access import OWNER
-from agent.transcript import Call, Reply, Result, Setup, Text, Usage, User
 from benchmarks.content import phrase, prose, sentence
-from tools.assistants import DEFAULT, assistants
-from tools.catalog import BUILT_IN
+from vitrina import Chart, Table
+from vitrina.agent.hosting.access import OWNER
+from vitrina.agent.transcript import Call, Reply, Result, Setup, Text, Usage, User
+from vitrina.tools.catalog import BUILT_IN
+from vitrina.tools.support.assistants import DEFAULT, assistants
 
 MODEL = "anthropic:scripted"
 SPECS = tuple(tool.spec for group in BUILT_IN.values() for tool in group)

@@ -3,13 +3,13 @@
 from itertools import pairwise
 from statistics import median
 
-from agent import Agent
 from benchmarks.content import phrase, prose, sentence
 from benchmarks.lookup_tool import lookup
 from benchmarks.targets import at_most
 from benchmarks.wide.answers import PROTOCOLS
 from tests.scripted.model import call
-from tools.catalog import BUILT_IN
+from vitrina import Agent
+from vitrina.tools.catalog import BUILT_IN
 
 TOOLS = [lookup, *(tool for group in BUILT_IN.values() for tool in group)]
 

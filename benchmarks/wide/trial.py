@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from agent import store
-from agent.history import History
-from agent.state import State
 from benchmarks.apps import launch
 from benchmarks.bench import new_id
 from benchmarks.report import OURS
 from benchmarks.tab import Tab
 from benchmarks.wide.histories import CONFIG
+from vitrina.agent.storage import store
+from vitrina.agent.storage.history import History
+from vitrina.agent.storage.state import State
 
 
 class Trial(ExitStack):

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from agent import Chart, Output, tool
+from vitrina import Chart, Output, tool
 
 
 def note(key: str) -> None:

@@ -15,9 +15,10 @@ import yfinance
 from ddgs.http_client import HttpClient
 from yfinance.data import SingletonMeta, YfData
 
-from agent import tool
 from tests.tools.web_stubs import Reply
-from tools import currency, network, places, weather, wikipedia
+from vitrina import tool
+from vitrina.tools import currency, weather, wikipedia
+from vitrina.tools.support import network, places
 
 OPENING = int(dt.datetime(2026, 3, 2, 14, 30, tzinfo=dt.UTC).timestamp())
 CLOSES = [40, 43, 41.5, 48, 50]

@@ -12,8 +12,8 @@ from tests.browser import stand_ins
 from tests.browser.conftest import Tab, start_app
 from tests.scripted.model import call
 from tests.tools.web_stubs import Server
-from tools.catalog import BUILT_IN
-from ui.cli import main
+from vitrina.tools.catalog import BUILT_IN
+from vitrina.ui.cli.main import main
 
 HEADLINE = "How many Mexican pesos are 100 dollars, and what is the weather in Madrid?"
 HEADLINE_TOOLS = ["convert_currency", "get_weather"]

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from agent.providers.tour import LABEL
 from tests.browser_rig import free_port
+from vitrina.agent.providers.tour import LABEL
 
 
 @pytest.fixture

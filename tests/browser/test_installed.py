@@ -28,7 +28,7 @@ def test_the_app_opens_with_its_theme_and_plays_a_tour(way, visit, tmp_path):
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_the_command_finds_its_samples_and_a_users_tool_and_clutters_nothing(way, tmp_path):
-    (tmp_path / "mine.py").write_text("from agent import tool\n@tool\ndef mine(): return 'my result'\n")
+    (tmp_path / "mine.py").write_text("from vitrina import tool\n@tool\ndef mine(): return 'my result'\n")
     settings = os.environ | {"VITRINA_TOUR_PACE": "0", "VITRINA_TOOL_FILES": "mine.py"}
 
     def vitrina(*words):

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from tests.scripted.model import call, until
 
-MCP_SERVER = {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "mcp_client" / "notes_server.py")]}
+MCP_SERVER = {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "agent" / "mcp" / "notes_server.py")]}
 
 
 @pytest.mark.parametrize("name", ["Inspector", "Tools", "Compare"])
@@ -65,7 +65,7 @@ def test_a_tool_runs_from_its_form_and_can_be_reworded(model, tab):
 
 def test_a_broken_tool_file_names_its_line_and_reloads_when_saved(own_app, visit, tmp_path):
     file = tmp_path / "mine.py"
-    file.write_text("from agent import tool\n\n@tool\ndef double(n: int) -> int\n    return 2 * n\n")
+    file.write_text("from vitrina import tool\n\n@tool\ndef double(n: int) -> int\n    return 2 * n\n")
     tab = visit(own_app(VITRINA_TOOL_FILES=str(file)).url + "/tools")
     tab.sees("mine.py, line 4: SyntaxError")
     file.write_text(file.read_text().replace("-> int", "-> int:"))

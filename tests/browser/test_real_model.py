@@ -6,14 +6,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from agent.config import Config
+from vitrina.agent.config import Config
 
 pytestmark = pytest.mark.skipif(
     "REAL_MODEL_GGUF" not in os.environ, reason="needs a real model: run scripts/real_model.sh"
 )
 PATIENCE = 280_000
 TOOL = '''
-from agent import tool
+from vitrina import tool
 
 @tool
 def get_locker_code(name: str) -> str:

@@ -7,11 +7,11 @@ import httpx2
 import psutil
 import pytest
 
-from agent import Agent
-from agent.local import server, source
-from agent.providers.local import WINDOW
-from agent.runner import submit
 from tests.scripted.model import until
+from vitrina import Agent
+from vitrina.agent.event_loop import submit
+from vitrina.agent.providers.llama_cpp import server, source
+from vitrina.agent.providers.local import WINDOW
 
 pytestmark = pytest.mark.skipif(
     "REAL_MODEL_GGUF" not in os.environ, reason="needs a real model: run scripts/real_model.sh"

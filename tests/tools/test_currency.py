@@ -3,8 +3,8 @@ import datetime as dt
 import pytest
 
 from tests.tools.web_stubs import Reply, Server
-from tools import currency
-from tools.currency import convert_currency
+from vitrina.tools import currency
+from vitrina.tools.currency import convert_currency
 
 PER_DOLLAR = {"USD": 1, "MXN": 18.25, "VND": 26_100, "IRR": 4_200_000}  # Invented.
 

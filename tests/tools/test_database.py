@@ -8,13 +8,13 @@ import duckdb
 import psutil
 import pytest
 
-from agent import ToolContext, ToolError
-from agent.access import Access
-from agent.runner import submit
-from tools import programs
-from tools.database import list_tables, plot_chart, query_database
-from tools.tables import catalog, charts, process, results
-from tools.tables.engine import Problem, connect, query
+from vitrina import ToolContext, ToolError
+from vitrina.agent.event_loop import submit
+from vitrina.agent.hosting.access import Access
+from vitrina.tools.database import list_tables, plot_chart, query_database
+from vitrina.tools.support import programs
+from vitrina.tools.support.tables import plotting, process, results, sources
+from vitrina.tools.support.tables.engine import Problem, connect, query
 
 ENDLESS = "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)"
 
@@ -22,7 +22,7 @@ ENDLESS = "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)"
 @pytest.fixture
 def ask(context):
     """Run the engine in this process, which is quicker."""
-    tables = {table.name: table.for_engine(context) for table in catalog.permitted(context)}
+    tables = {table.name: table.for_engine(context) for table in sources.permitted(context)}
     return lambda sql: query.run(10**9, sql, tables, 200)
 
 
@@ -30,7 +30,7 @@ def ask(context):
 def plot(ask):
     def plot(values, style):
         reply = ask(f"FROM (VALUES {values})")
-        return charts.chart(results.Rows(origins=reply.pop("used"), **reply), style, "")
+        return plotting.chart(results.Rows(origins=reply.pop("used"), **reply), style, "")
 
     return plot
 

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from agent import ToolContext
-from agent.access import Access
-from tools import network
-from tools.diagnostics import ping_host, run_diagnostic
+from vitrina import ToolContext
+from vitrina.agent.hosting.access import Access
+from vitrina.tools.diagnostics import ping_host, run_diagnostic
+from vitrina.tools.support import network
 
 LINUX = """PING 127.0.0.1 (127.0.0.1) 56(84) bytes of data.
 64 bytes from 127.0.0.1: icmp_seq=1 ttl=64 time=1.50 ms

@@ -4,11 +4,12 @@ import time
 import psutil
 import pytest
 
-from agent import File, ToolContext, ToolError
-from agent.access import Access
-from agent.runner import submit
-from tools import files, workspace
-from tools.files import list_directory, read_file, search_files, write_file
+from vitrina import File, ToolContext, ToolError
+from vitrina.agent.event_loop import submit
+from vitrina.agent.hosting.access import Access
+from vitrina.tools import files
+from vitrina.tools.files import list_directory, read_file, search_files, write_file
+from vitrina.tools.support import workspace
 
 LOG = "sample-server.log"
 
@@ -178,7 +179,9 @@ def test_a_write_that_would_not_work_everywhere_is_refused(run, context, path):
 
 
 def test_a_visitor_cannot_write_past_the_workspace_limit(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("agent.limits.VISITOR_WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
+    monkeypatch.setattr(
+        "vitrina.agent.hosting.limits.VISITOR_WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000
+    )
     visitor = ToolContext(tmp_path / "visitor", Access())
     assert [run(write_file, visitor, path=path, content="x" * 600).status for path in "aab"] == [
         "done",

@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent import ToolContext
 from tests.tools.made_files import docx, paragraph, pdf
-from tools.attachments import attach
-from tools.documents.extract import pdf_pages
-from tools.documents.markup import to_text
-from tools.files import write_file
-from tools.knowledge import search_knowledge_base
+from vitrina import ToolContext
+from vitrina.tools.files import write_file
+from vitrina.tools.knowledge import search_knowledge_base
+from vitrina.tools.support.attachments import attach
+from vitrina.tools.support.documents.extract import pdf_pages
+from vitrina.tools.support.documents.markup import to_text
 
 
 @pytest.fixture

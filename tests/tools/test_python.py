@@ -4,12 +4,12 @@ import time
 import psutil
 import pytest
 
-from agent import Code
-from agent.execute import execute
-from agent.runner import submit
-from agent.transcript import Call
-from tools import sandbox
-from tools.python import run_python
+from vitrina import Code
+from vitrina.agent.event_loop import submit
+from vitrina.agent.execute import execute
+from vitrina.agent.transcript import Call
+from vitrina.tools.python import run_python
+from vitrina.tools.support import sandbox
 
 
 @pytest.mark.parametrize(

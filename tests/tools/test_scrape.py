@@ -6,15 +6,15 @@ import json
 import psutil
 import pytest
 
-from agent import ToolContext, ToolError
-from agent.access import Access
-from agent.execute import execute
-from agent.runner import submit
-from agent.transcript import Call
 from tests.tools.web_stubs import Reply, Server, hang_up
-from tools.scrape import scrape_website
-from tools.webpage import download, process
-from tools.webpage.text import read
+from vitrina import ToolContext, ToolError
+from vitrina.agent.event_loop import submit
+from vitrina.agent.execute import execute
+from vitrina.agent.hosting.access import Access
+from vitrina.agent.transcript import Call
+from vitrina.tools.scrape import scrape_website
+from vitrina.tools.support.webpage import download, process
+from vitrina.tools.support.webpage.text import read
 
 HTML = {"Content-Type": "text/html"}
 PROSE = "The ferry leaves the harbour at nine, and the crossing takes about two hours in calm weather. " * 4
@@ -133,7 +133,8 @@ def test_a_trickle_meets_the_deadline(run, site, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value"), [("tools.webpage.process.SECONDS", 0.001), ("agent.limits.CHILD_BYTES", 1_000_000)]
+    ("limit", "value"),
+    [("vitrina.tools.support.webpage.process.SECONDS", 0.001), ("vitrina.agent.hosting.limits.CHILD_BYTES", 1_000_000)],
 )
 def test_reading_is_stopped_at_its_limits(run, site, monkeypatch, limit, value):
     monkeypatch.setattr(limit, value)

@@ -3,8 +3,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from tools import shop
-from tools.shop import cancel_order, get_order
+from vitrina.tools import shop
+from vitrina.tools.shop import cancel_order, get_order
 
 
 @pytest.mark.parametrize("order_id", ["ORD-1001", "ord 1001", "#1001", "Order ORD-1001", 1001])

@@ -8,7 +8,7 @@ import yfinance
 from yfinance.data import SingletonMeta, YfData
 
 from tests.tools.web_stubs import Reply, Server, hang_up
-from tools.stocks import stock_price
+from vitrina.tools.stocks import stock_price
 
 # The companies and their prices are invented.
 MONDAY = int(dt.datetime(2026, 3, 2, 14, 30, tzinfo=dt.UTC).timestamp())

@@ -1,8 +1,9 @@
 import pytest
 
 from tests.tools.web_stubs import Reply, Server
-from tools import places, weather
-from tools.weather import get_weather
+from vitrina.tools import weather
+from vitrina.tools.support import places
+from vitrina.tools.weather import get_weather
 
 # Populations, coordinates and weather are invented.
 FIELDS = ("name", "admin1", "country", "country_code", "population")

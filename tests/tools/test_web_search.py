@@ -4,10 +4,10 @@ import pytest
 from ddgs.engines import ENGINES
 from ddgs.http_client import HttpClient
 
-from agent import Link
 from tests.tools.web_stubs import Reply, Server, hang_up
-from tools import web_search as module
-from tools.web_search import web_search
+from vitrina import Link
+from vitrina.tools import web_search as module
+from vitrina.tools.web_search import web_search
 
 NOTHING = '<html><div class="result result--no-result"><span class="no-results">No results</span></div></html>'
 

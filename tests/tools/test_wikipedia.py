@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.tools.web_stubs import Reply, Server
-from tools import wikipedia as module
-from tools.wikipedia import wikipedia
+from vitrina.tools import wikipedia as module
+from vitrina.tools.wikipedia import wikipedia
 
 # The articles are invented.
 PAGES = {

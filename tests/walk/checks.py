@@ -3,8 +3,8 @@
 import json
 import time
 
-from agent.actions import undecided_calls
-from agent.transcript import last_turn, turns
+from vitrina.agent.actions import undecided_calls
+from vitrina.agent.transcript import last_turn, turns
 
 PROVIDERS = {"Anthropic": "max_tokens", "OpenAI": "input"}  # and a field that only that one's requests have
 

@@ -6,9 +6,9 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from agent.actions import closed_if_interrupted
-from agent.serial import load_state
 from tests.scripted.model import call
+from vitrina.agent.actions import closed_if_interrupted
+from vitrina.agent.storage.serial import load_state
 
 
 @dataclass(eq=False)

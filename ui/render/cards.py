@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from html import escape
 from typing import Literal
 
-from agent.displays import Chart, Display
-from agent.draft import parsed_arguments
-from agent.transcript import Attachment, Call, Result
-from ui.render import displays, html
+from vitrina.agent.displays import Chart, Display
+from vitrina.agent.draft import parsed_arguments
+from vitrina.agent.transcript import Attachment, Call, Result
+from vitrina.ui.render import displays, html
 
 State = Literal["writing", "queued", "approval", "step", "running", "done", "failed", "denied", "stopped"]
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from html import escape
 from typing import Literal
 
-from agent.displays import Chart
-from agent.transcript import Json
-from ui.render.displays import cell_text
+from vitrina.agent.displays import Chart
+from vitrina.agent.transcript import Json
+from vitrina.ui.render.displays import cell_text
 
 COLOURS = ("#0f8581", "#d9822b", "#5b6ee1", "#c2477d", "#6f9a2e", "#8b5cc7", "#77828a")
 WIDTH, HEIGHT, LEFT, TOP = 580, 190, 70, 44

@@ -2,13 +2,13 @@
 
 import json
 
-from agent import Table
-from agent.displays import Cell
-from agent.draft import parsed_arguments
-from agent.prices import total_cost
-from agent.transcript import Turn
-from ui.render import displays
-from ui.render.turns import dollars
+from vitrina import Table
+from vitrina.agent.displays import Cell
+from vitrina.agent.draft import parsed_arguments
+from vitrina.agent.prices import total_cost
+from vitrina.agent.transcript import Turn
+from vitrina.ui.render import displays
+from vitrina.ui.render.turns import dollars
 
 
 def table(turns: dict[str, Turn]) -> str:

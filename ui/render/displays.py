@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 
-from agent.displays import Cell, Chart, Display, Figure, Link, Table
-from ui.render import html
+from vitrina.agent.displays import Cell, Chart, Display, Figure, Link, Table
+from vitrina.ui.render import html
 
 SHOWN_ROWS = 200
 NUMBER = re.compile(r"[-+]?[\d.,]+%?")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
-from agent.displays import Chart
-from agent.providers.tour import LABEL
-from agent.transcript import Entry, Turn, joined, turns
-from ui.render import charts, displays, html
-from ui.render.cards import Block
-from ui.render.text import display_text
-from ui.render.turns import Answer, question_blocks, statistics
+from vitrina.agent.displays import Chart
+from vitrina.agent.providers.tour import LABEL
+from vitrina.agent.transcript import Entry, Turn, joined, turns
+from vitrina.ui.render import charts, displays, html
+from vitrina.ui.render.cards import Block
+from vitrina.ui.render.text import display_text
+from vitrina.ui.render.turns import Answer, question_blocks, statistics
 
 STATIC = Path(__file__).parents[1] / "static"
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

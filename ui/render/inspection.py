@@ -6,12 +6,12 @@ from dataclasses import asdict
 from html import escape
 from itertools import takewhile
 
-from agent import providers
-from agent.anatomy import Exchange
-from agent.context import Message, Prompt
-from agent.transcript import Json, Part, Reply, Turn
-from ui.render import html
-from ui.render.cards import duration
+from vitrina.agent import providers
+from vitrina.agent.context import Message, Prompt
+from vitrina.agent.providers.exchanges import Exchange
+from vitrina.agent.transcript import Json, Part, Reply, Turn
+from vitrina.ui.render import html
+from vitrina.ui.render.cards import duration
 
 SHOWN_CHARACTERS = 200_000
 SHOWN_PARTS = 60

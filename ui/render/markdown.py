@@ -8,7 +8,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from ui.render import html
+from vitrina.ui.render import html
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

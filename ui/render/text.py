@@ -2,8 +2,8 @@
 
 import re
 
-from agent.displays import Display, Table
-from ui.render.displays import cell_text, chart_table
+from vitrina.agent.displays import Display, Table
+from vitrina.ui.render.displays import cell_text, chart_table
 
 SHOWN_ROWS = 20
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

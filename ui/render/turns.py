@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 
-from agent.chat import Chat
-from agent.prices import total_cost
-from agent.providers.tour import LABEL
-from agent.transcript import Call, Reply, Result, Turn, User, effects, joined
-from tools.shop import CANCELLED
-from tools.workspace import counted
-from ui.render import html
-from ui.render.cards import Block, State, attachment_card, call_card, duration
-from ui.render.markdown import Prose, render
+from vitrina.agent.chat import Chat
+from vitrina.agent.prices import total_cost
+from vitrina.agent.providers.tour import LABEL
+from vitrina.agent.transcript import Call, Reply, Result, Turn, User, effects, joined
+from vitrina.tools.shop import CANCELLED
+from vitrina.tools.support.workspace import counted
+from vitrina.ui.render import html
+from vitrina.ui.render.cards import Block, State, attachment_card, call_card, duration
+from vitrina.ui.render.markdown import Prose, render
 
 THOUGHT_CHARACTERS = 600
 

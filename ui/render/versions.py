@@ -1,8 +1,8 @@
 """Stepping between the versions of a turn, and what the other versions' tools changed."""
 
-from agent.history import History
-from agent.transcript import Result, turns
-from ui.render import html
+from vitrina.agent.storage.history import History
+from vitrina.agent.transcript import Result, turns
+from vitrina.ui.render import html
 
 
 def stepper(history: History, id: str) -> str:

@@ -1,0 +1,24 @@
+"""The three failures that Vitrina expects. Any other exception is a bug, in Vitrina or in a tool."""
+
+from typing import Literal
+
+from vitrina.agent.problems import Problem, problem
+
+Cause = Literal["temporary", "too long", "no images", "permanent"]
+
+
+class ToolError(Exception):
+    """A tool could not do what was asked. The model gets the message as it is, so say what to do instead."""
+
+
+class Refused(Exception):
+    """Something is not allowed, or is past a limit. The message is for the person."""
+
+
+class Fault(Exception):
+    """A request to the model failed. Unless the cause is permanent, it is retried, perhaps with less in it."""
+
+    def __init__(self, what: Problem | str, cause: Cause = "permanent", retry_after: float | None = None) -> None:
+        self.problem = problem("other", text=what) if isinstance(what, str) else what
+        self.cause, self.retry_after = cause, retry_after
+        super().__init__(self.problem.text)

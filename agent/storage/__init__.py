@@ -1,0 +1,1 @@
+"""Saving chats, and reading them back. `chats.py` is the way in."""

@@ -1,0 +1,79 @@
+"""All that is saved of a chat, as one frozen value. A page that reads it sees the chat as of one moment."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from vitrina.agent.config import Config
+from vitrina.agent.storage.history import History
+from vitrina.agent.transcript import User, new_id
+
+TITLE_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is in the chat's inbox and has not been read yet."""
+
+    name: str
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Queued:
+    """A message that was accepted and is not a turn yet."""
+
+    message: User
+    uploads: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True)
+class State:
+    history: History = field(default_factory=History)
+    config: Config = field(default_factory=Config)
+    queue: tuple[Queued, ...] = ()
+    uploads: tuple[Upload, ...] = ()  # of a message that was taken back; they go with the next one
+    name: str = ""  # the title, if the person gave one
+    paused: str = ""  # the position at which a turn last stopped to wait for the person
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.history.turns or self.queue or self.uploads)
+
+    @cached_property
+    def title(self) -> str:
+        """Unless the person named the chat, it follows the first message that shows."""
+        if self.name:
+            return self.name
+        if entries := self.history.entries:
+            first = entries[0]
+            assert first.kind == "user"
+            text, files = first.text, [file.name for file in first.attachments]
+        elif self.queue:
+            text, files = self.queue[0].message.text, [file.name for file in self.queue[0].uploads]
+        else:
+            text, files = "", [file.name for file in self.uploads]
+        title = tidy_title(text) or tidy_title(", ".join(files)) or "Untitled"
+        branched = any(entry.kind == "halt" and entry.reason == "branched" for entry in entries)
+        return tidy_title(f"What if: {title}") if branched else title
+
+    def merged(self, base: "State", theirs: "State") -> "State":
+        """Another process has taken the chat from `base` to `theirs`. Add the messages and replies that it lacks."""
+        history = theirs.history
+        for id, entries in self.history.turns.items():
+            other, new = history.turns.get(id, ()), entries[len(base.history.turns.get(id, ())) :]
+            if other[: len(entries)] == entries:
+                continue
+            if entries[: len(other)] == other:
+                history = History(history.turns | {id: entries}, id)
+            elif any(entry.kind == "reply" for entry in new):
+                version = replace(self.history.message(id), id=new_id())
+                history = history.begin(version).append(*entries[1:])
+        seen = {*history.turns, *(queued.message.id for queued in (*base.queue, *theirs.queue))}
+        ours = [queued for queued in self.queue if queued.message.id not in seen]
+        waiting = [queued for queued in theirs.queue if queued.message.id not in history.turns]
+        return replace(theirs, history=history, queue=(*waiting, *ours))
+
+
+def tidy_title(text: str) -> str:
+    title = " ".join(text[:1000].replace("\0", " ").split())
+    return title if len(title) <= TITLE_CHARACTERS else title[: TITLE_CHARACTERS - 1].rstrip() + "…"

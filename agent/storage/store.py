@@ -1,0 +1,246 @@
+"""Saved chats, preferences and counters. Reads raise Unavailable; writes go on in the background until they succeed."""
+
+import asyncio
+import json
+import os
+import re
+import secrets
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from time import time
+
+from vitrina.agent import settings
+from vitrina.agent.storage import schema
+from vitrina.agent.storage.connection import GLANCE_SECONDS, LOCK_SECONDS, WAIT_SECONDS, Database
+from vitrina.agent.storage.connection import Unavailable as Unavailable
+from vitrina.agent.storage.schema import fold
+from vitrina.agent.storage.serial import Header, dump_state, load_state
+from vitrina.agent.storage.state import State
+from vitrina.agent.transcript import Json
+
+PREFERENCES_SECONDS = 2  # a first page may have to wait for the connection
+
+
+@dataclass(frozen=True)
+class Listing:
+    id: str
+    title: str
+
+
+class Store(Database):
+    def __init__(self, place: str | Path) -> None:
+        super().__init__(place, schema.prepare)
+        self.relisted: Counter[str] = Counter()  # how often this process has changed each person's list of titles
+        self._preferences: dict[str, Json] = {}  # as last read
+        self._patches: dict[str, list[Json]] = {}  # not written yet
+
+    def chats(self, person: str, search: str = "", most: int = 1_000_000) -> Future[list[Listing]]:
+        """A person's chats, newest first. A search looks in titles and in what was said, whatever the accents."""
+        statement, values = "SELECT id, title FROM chats WHERE person = ?", [person]
+        for word in fold(search).split()[:8]:
+            statement += """ AND (folded_title LIKE ? ESCAPE '!'
+                OR EXISTS (SELECT 1 FROM entries WHERE chat = id AND folded_text LIKE ? ESCAPE '!'))"""
+            values += 2 * ["%" + re.sub("([!%_])", r"!\1", word) + "%"]
+        statement += " ORDER BY updated DESC LIMIT ?"
+        return self.query(lambda: [Listing(*row) for row in self.sql(statement, *values, most).fetchall()])
+
+    def load(self, chat: str, person: str) -> "Record | None":
+        def read() -> tuple[tuple[int, str] | None, list[tuple[str, str]]]:
+            head = self.sql("SELECT revision, state FROM chats WHERE id = ? AND person = ?", chat, person).fetchone()
+            rows = self.sql("SELECT turn, body FROM entries WHERE chat = ? ORDER BY place", chat) if head else None
+            return head, rows.fetchall() if rows else []
+
+        head, rows = self.wait(self.query(read))
+        if not head:
+            return None
+        record = Record(self, chat, person)
+        record.revision, record.size = head[0], sum(len(body) for _, body in rows)
+        try:
+            record.saved = record.wanted = load_state(head[1], rows)
+        except ValueError:
+            raise Unavailable("the saved chat is damaged") from None
+        return record
+
+    def delete(self, chat: str, person: str, then: Callable[[bool], None]) -> None:
+        """`then` is told whether the chat was there. It is called on success, even if that comes after the wait."""
+
+        def work() -> None:
+            statement = "DELETE FROM chats WHERE id = ? AND person = ?"
+            then(bool(self.transact(lambda: self.sql(statement, chat, person).rowcount)))
+            self.relisted[person] += 1
+            self._scrub()
+
+        self.wait(self.submit(work))
+
+    def expire(self, before: float) -> list[str]:
+        """Delete the visitors' chats that were last used before then, and return their ids."""
+
+        def work() -> list[str]:
+            self.sql("DELETE FROM counters WHERE made < ?", time() - 2 * 86400)
+            statement = "DELETE FROM chats WHERE person <> 'owner' AND updated < ? RETURNING id"
+            return [row[0] for row in self.sql(statement, before).fetchall()]
+
+        expired = self.submit(lambda: self.transact(work)).result()  # only the sweep waits, and it needs the ids
+        if expired:
+            self.submit(self._scrub)
+        return expired
+
+    def preferences(self, person: str) -> Json:
+        """While the store fails, these are the last that were read, with the changes since."""
+        patches = list(self._patches.get(person, ()))
+        with suppress(Unavailable):
+            seconds = GLANCE_SECONDS if self.trouble or person in self._preferences else PREFERENCES_SECONDS
+            self.wait(self.query(lambda: self._read_preferences(person)), seconds)
+        return patched(self._preferences.get(person, {}), *patches)
+
+    def prefer(self, person: str, patch: Json) -> None:
+        """Change only what the patch names, so that no tab undoes what another has chosen."""
+        waiting = self._patches.setdefault(person, [])
+        waiting.append(patch)
+
+        def write() -> None:
+            patches = list(waiting)
+            statement = "INSERT INTO preferences VALUES (?, ?) ON CONFLICT (person) DO UPDATE SET body = excluded.body"
+            self.transact(
+                lambda: self.sql(statement, person, json.dumps(patched(self._read_preferences(person), *patches)))
+            )
+            self._preferences[person] = patched(self._preferences[person], *patches)
+            del waiting[: len(patches)]
+
+        self.owe(("preferences", person), write)
+
+    def count(self, name: str, amount: int, cap: int) -> bool:
+        """Add to a counter unless that would pass the cap. One statement, so it holds across processes."""
+        statement = """INSERT INTO counters VALUES (?, ?, ?) ON CONFLICT (name)
+            DO UPDATE SET total = counters.total + excluded.total WHERE counters.total + excluded.total <= ?"""
+        return amount <= cap and bool(self.wait(self.change(statement, name, amount, time(), cap)))
+
+    def adjust(self, name: str, amount: int) -> None:
+        """This is tried only once, because a refund that is lost is safer than one that is made twice."""
+        self.change("UPDATE counters SET total = total + ? WHERE name = ?", amount, name)
+
+    def _read_preferences(self, person: str) -> Json:
+        row = self.sql("SELECT body FROM preferences WHERE person = ?", person).fetchone()
+        self._preferences[person] = json.loads(row[0]) if row else {}
+        return self._preferences[person]
+
+    def _scrub(self) -> None:
+        """SQLite's write-ahead log still holds what was deleted. Emptying it has to wait for other readers."""
+
+        def empty_the_log() -> None:
+            self.transact(lambda: None, writes=False)  # connects, if need be
+            self.sql("PRAGMA busy_timeout = 0")
+            busy = self.sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            self.sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
+            if busy:
+                raise Unavailable("the database is being read")
+
+        if not self.remote:
+            self.owe("scrub", empty_the_log)
+
+
+class Record:
+    """One chat's place in the store, which is brought up to `wanted` in the background."""
+
+    def __init__(self, store: Store, id: str, person: str) -> None:
+        self.store, self.id, self.person = store, id, person
+        self.saved = self.wanted = State()
+        self.revision = 0  # a random number, new with each write; 0 until the first
+        self.size = 0
+        self.overtaken = False  # another process has changed or deleted the chat
+        self.deleted = False
+        self._failure = ""
+        self._in_doubt: tuple[int, State, int] | None = None  # a write that may have landed although it failed
+
+    @property
+    def behind(self) -> bool:
+        return self.wanted is not self.saved and not self.deleted
+
+    @property
+    def problem(self) -> str:
+        """Why the chat is not being saved, or ""."""
+        if self.overtaken:
+            return "it has been changed on another server"
+        return (self.store.trouble or self._failure) if self.behind else ""
+
+    def write(self, state: State) -> None:
+        self.wanted = state
+        self.store.owe(self, self._commit)
+
+    async def settled(self) -> bool:
+        """Wait until the store holds no earlier state of the chat. False if another process got there first."""
+        while self.behind and not self.overtaken and (self.revision or not self.problem):
+            await asyncio.sleep(0.2 if self.problem else 0.005)
+        return not self.overtaken
+
+    def outdated(self, seconds: float = WAIT_SECONDS) -> bool:
+        """Whether another process has changed or deleted the chat."""
+
+        def differs() -> bool:
+            return bool(self.revision) and not self._in_doubt and self._stored_revision() != self.revision
+
+        return self.overtaken or self.store.wait(self.store.query(differs), seconds)
+
+    def _stored_revision(self) -> int:
+        row = self.store.sql("SELECT revision FROM chats WHERE id = ?", self.id).fetchone()
+        return int(row[0]) if row else 0
+
+    def _commit(self) -> None:
+        state, title = self.wanted, self.saved.title if self.revision else None
+        if not self.behind or self.overtaken:
+            return
+        try:
+            self.overtaken = not self.store.transact(lambda: self._add(state))
+        except Unavailable as error:
+            self._failure = str(error)
+            raise
+        if self._in_doubt and not self.overtaken:
+            (self.revision, self.saved, self.size), self._in_doubt, self._failure = self._in_doubt, None, ""
+            self.store.relisted[self.person] += title != state.title
+
+    def _add(self, state: State) -> bool:
+        """Write what is new. False if the saved chat is no longer the one that we know."""
+        if self._in_doubt and self._stored_revision() == self._in_doubt[0]:
+            self.revision, self.saved, self.size = self._in_doubt
+        sql, saved, revision = self.store.sql, self.saved, 1 + secrets.randbelow(2**31 - 1)
+        if not self.revision:
+            sql("INSERT INTO chats VALUES (?, ?, '', '', 0, 0, '') ON CONFLICT DO NOTHING", self.id, self.person)
+        statement = "UPDATE chats SET revision = ?, person = ? WHERE id = ? AND revision = ?"
+        if not sql(statement, revision, self.person, self.id, self.revision).rowcount:
+            return False
+        if not self.revision or Header.of(state) != Header.of(saved) or state.title != saved.title:
+            statement = "UPDATE chats SET title = ?, folded_title = ?, state = ? WHERE id = ?"
+            sql(statement, state.title, fold(state.title), dump_state(state), self.id)
+        known = saved.history.turns
+        new = [(id, entry) for id, turn in state.history.turns.items() for entry in turn[len(known.get(id, ())) :]]
+        if new or not self.revision or len(state.queue) > len(saved.queue):
+            sql("UPDATE chats SET updated = ? WHERE id = ?", time(), self.id)
+        size = schema.insert_entries(self.store, self.id, sum(map(len, known.values())), new)
+        self._in_doubt = revision, state, self.size + size
+        return True
+
+
+def current() -> Store:
+    return _store(os.environ.get("VITRINA_DATABASE_URL") or settings.home() / "vitrina.db", os.getpid())
+
+
+@cache
+def _store(place: str | Path, process: int) -> Store:
+    return Store(place)
+
+
+def patched(document: Json, *patches: Json) -> Json:
+    """JSON Merge Patch: objects are merged, and None removes a key."""
+    result = dict(document)
+    for patch in patches:
+        for name, value in patch.items():
+            if value is None:
+                result.pop(name, None)
+            else:
+                result[name] = patched(result.get(name, {}), value) if isinstance(value, dict) else value
+    return result

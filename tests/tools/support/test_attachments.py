@@ -1,0 +1,150 @@
+import base64
+import io
+import random
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given, strategies
+from PIL import Image
+
+from tests.tools.made_files import docx, paragraph, pdf, picture, zipped
+from vitrina import ToolContext
+from vitrina.agent.hosting.access import OWNER, Access
+from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
+from vitrina.tools.files import read_file, search_files
+from vitrina.tools.knowledge import search_knowledge_base
+from vitrina.tools.support import images, workspace
+from vitrina.tools.support.attachments import attach, size_limit
+from vitrina.tools.support.documents import extract
+
+
+def saved(context):
+    return sorted(file.name for file in context.folder.rglob("*") if file.is_file() and "sample" not in file.name)
+
+
+def opened(attachment):
+    return Image.open(io.BytesIO(base64.b64decode(attachment.image.data)))
+
+
+def test_a_log_is_saved_as_it_came_and_says_how_it_was_read(context):
+    data = "arrancó\r\nfalló\r\n".encode("utf-16")
+    attachment = attach("app.log", data, context)
+    assert "utf-16 text, 2 lines" in attachment.summary and "search_files" in attachment.summary
+    assert attachment.displays[0].text == "arrancó\nfalló" and (context.workspace / "app.log").read_bytes() == data
+
+
+def test_a_csv_file_becomes_a_table(context):
+    attachment = attach("sales.csv", b"city,units\nVic,3\nReus,4\n", context)
+    assert not attachment.failed and any(display.kind == "table" for display in attachment.displays)
+
+
+def test_a_pdf_can_be_read_and_searched_by_line_too(run, context):
+    attachment = attach("Plan.PDF", pdf("First things", "", "Last things"), context)
+    assert "3 pages, 1 of them blank or scanned" in attachment.summary
+    assert run(read_file, path="Plan.PDF", start_line=-2).text.endswith("5: [page 3]\n6: Last things")
+    assert run(search_files, pattern="things", path="Plan.PDF").text.startswith("2 matching lines")
+
+
+def test_text_too_large_to_index_is_still_a_file(context, monkeypatch):
+    monkeypatch.setattr(extract, "TEXT_BYTES", 10)
+    assert "search_knowledge_base leaves it out" in attach("a.txt", b"eleven long", context).summary
+
+
+BAD = {
+    "scan.pdf": (pdf("", ""), "scan"),
+    "locked.pdf": (pdf("text", locked=True), "password"),
+    "cut.pdf": (pdf("text")[:90], "damaged"),
+    "bomb.docx": (zipped({"word/document.xml": b" " * 11_000_000}), "zip bomb"),
+    "cut.docx": (docx(paragraph("text"))[:-40], "damaged"),
+    "other.docx": (zipped({"a.txt": "text"}), "not a Word document"),
+    "blank.docx": (docx(paragraph("")), "no text"),
+    "app.html": (b"<script>draw()</script>", "no text"),
+    "cut.xlsx": (b"PK\x03\x04 and no more", "damaged"),
+    "cut.png": (picture("PNG")[:60], "damaged"),
+    "huge.png": (picture("PNG", (7000, 7000), "1"), "million pixels"),
+    "empty.txt": (b"", "empty"),
+    "files.zip": (zipped({"a.txt": "text"}), "not text"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_names_its_cause_and_leaves_nothing(context, name):
+    data, cause = BAD[name]
+    attachment = attach(name, data, context)
+    assert attachment.failed and cause in attachment.summary.replace(name, "")
+    assert saved(context) == []
+
+
+def test_logs_may_be_larger_and_visitors_files_must_be_smaller(tmp_path):
+    assert {size_limit(name, OWNER) for name in ("a.LOG", "a.log.1", "/var/syslog", "access_log")} == {LOG_BYTES}
+    assert {size_limit(name, OWNER) for name in ("a.csv", "a.log.pdf", "catalog")} == {FILE_BYTES}
+    refused = attach("a.log", b"x" * (VISITOR_FILE_BYTES + 1), ToolContext(tmp_path, Access()))
+    assert refused.failed and "limit of 10 MB" in refused.summary
+
+
+def test_a_full_workspace_takes_no_more(context, monkeypatch):
+    monkeypatch.setattr("vitrina.agent.hosting.limits.WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
+    assert [attach(name, b"x" * 600, context).failed for name in ("a.log", "a.log", "b.log")] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "safe"),
+    [
+        ("../../up.log", "up.log"),
+        ("C:\\Users\\ana\\notes.log", "notes.log"),
+        ("NUL.tar.log", "_NUL.tar.log"),
+        ('a:b*"c\n.log. ', "a_b__c .log"),
+        ("..", "file"),
+        ("an\u0303o\u202e\udcff.log", "año__.log"),
+        ("é" * 300 + ".log", "é" * 58 + ".log"),
+    ],
+)
+def test_a_name_is_made_safe(context, name, safe):
+    assert attach(name, b"text", context).name == safe and saved(context) == [safe]
+
+
+@given(strategies.lists(strategies.sampled_from([*" ./\\:é\u0301\0", "con", "COM1", "é" * 59])).map("".join))
+def test_a_safe_name_stays_as_it_is(name):
+    safe = workspace.safe_name(name)
+    assert workspace.safe_name(safe) == safe == Path(safe).name
+
+
+def test_a_different_file_of_the_same_name_is_kept_beside_the_first(context):
+    attach("a.log", b"one", context)
+    second = attach("A.log", b"two", context)
+    assert second.name == "A-2.log" and "renamed" in second.summary
+    assert (context.workspace / "a.log").read_bytes() == b"one"
+
+
+def test_parallel_files_of_one_name_are_all_kept(context):
+    with ThreadPoolExecutor() as pool:
+        names = list(pool.map(lambda number: attach("a.log", b"%d" % number, context).name, range(6)))
+    assert [(context.workspace / name).read_text() for name in names] == list("012345")
+
+
+def test_the_same_file_twice_is_kept_once(run, context):
+    assert {attach("a.md", b"The quokka naps.", context).name for _ in range(2)} == {"a.md"}
+    assert run(search_knowledge_base, query="quokka").text.count("naps") == 1
+
+
+def test_a_large_photo_is_scaled_turned_upright_and_loses_its_metadata(context):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "Camera maker"
+    attachment = attach("photo.jpg", picture("JPEG", (4000, 2000), exif=exif), context)
+    assert opened(attachment).size == (784, 1568) and not opened(attachment).getexif()
+
+
+def test_a_noisy_image_is_stored_at_a_modest_size(context):
+    Image.frombytes("RGB", (1200, 1200), random.Random(0).randbytes(3 * 1200**2)).save(data := io.BytesIO(), "BMP")
+    assert len(base64.b64decode(attach("noise.bmp", data.getvalue(), context).image.data)) <= images.STORED_BYTES
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "colour", "seen"),
+    [("PNG", "RGBA", (0, 0, 0, 0), 255), ("PNG", "I;16", 0x8000, 128), ("JPEG", "CMYK", (0, 0, 0, 255), 0)],
+)
+def test_an_image_looks_as_it_did_whatever_its_mode_and_name(context, kind, mode, colour, seen):
+    attachment = attach("a.png", picture(kind, mode=mode, colour=colour), context)
+    assert attachment.image.media_type == f"image/{kind.lower()}"
+    assert opened(attachment).getpixel((0, 0)) == (seen, seen, seen)

@@ -1,0 +1,101 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from vitrina import ToolContext, ToolError
+from vitrina.tools.database import list_tables, query_database
+from vitrina.tools.support.tables import load, sources
+
+
+@pytest.fixture
+def attach(context):
+    def attach(name, data):
+        (context.workspace / name).write_bytes(data)
+        return load(context.workspace / name, context)
+
+    return attach
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_an_attached_file_is_previewed_and_can_be_queried_in_a_copy_of_the_chat(attach, run, context, encoding):
+    text = "Ventas\r\nPoblación;Día;Importe\r\nCádiz;13/01/2026;1.500,25 €\r\nLeón;02/02/2026;2.000 €\r\n"
+    output = attach("Ana's ventas.CSV", text.encode(encoding))
+    assert f"Read as {encoding} text, separated by semicolons" in output.text
+    assert output.displays[0].rows == [["Cádiz", "2026-01-13", 1500.25], ["León", "2026-02-02", 2000]]
+
+    copy = ToolContext(shutil.move(context.folder, context.folder.with_name("it's a copy")))
+    result = run(query_database, copy, sql="SELECT sum(importe), max(día) FROM ana_s_ventas")
+    assert result.displays[0].rows == [[3500.25, "2026-02-02"]]
+    assert "ana_s_ventas" not in run(list_tables).text
+
+
+def test_a_file_named_like_a_sample_takes_the_name_and_never_joins_the_samples_by_accident(attach, run):
+    assert "now start with sample_" in attach("students.csv", b"id,name\n1,Mine\n").text
+    assert run(query_database, sql="SELECT name, (SELECT count(*) FROM sample_groups) FROM students").text.endswith(
+        "Mine,6"
+    )
+    assert "no table 'grades'" in run(query_database, sql="FROM grades").text
+
+
+def test_attaching_a_name_again_replaces_its_table_and_another_file_gets_another_name(attach, context):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(attach, ["a b.csv", "a-b.tsv"], [b"n\n1\n"] * 2))
+    names = {table.file: table.name for table in sources.attached(context)}
+    assert set(names.values()) == {"a_b", "a_b_2"}
+
+    assert "replaces the earlier a b.csv" in attach("a b.csv", b"n\n1\n2\n").text
+    assert {table.name: table.rows for table in sources.attached(context)} == {names["a b.csv"]: 2, names["a-b.tsv"]: 1}
+    assert len(list(sources.folder(context).glob("*.duckdb"))) == 2
+    with pytest.raises(ToolError, match="earlier file's rows are still in a_b"):
+        attach("a b.csv", b"")
+
+
+def zipped(folder, content):
+    with zipfile.ZipFile(folder / "made", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", content)
+    return (folder / "made").read_bytes()
+
+
+def database(folder):
+    with closing(sqlite3.connect(folder / "made")) as connection:
+        connection.execute("CREATE TABLE t AS SELECT hex(zeroblob(50000)) AS a")
+    return (folder / "made").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("a.csv", lambda folder: b"", "is empty"),
+        ("a.csv", lambda folder: bytes(range(256)) * 9, "binary data"),
+        ("a.xlsx", lambda folder: zipped(folder, "<a/>")[:-9], "damaged"),
+        ("a.xlsx", lambda folder: zipped(folder, "<a"), "damaged"),
+        ("a.xlsx", lambda folder: zipped(folder, " " * 11_000_000), "zip bomb"),
+        ("a.db", lambda folder: b"plain text", "not a SQLite database"),
+        ("a.db", lambda folder: database(folder)[:9000], "damaged SQLite"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause_and_leaves_no_table(attach, context, tmp_path, name, make, cause):
+    with pytest.raises(ToolError, match=cause):
+        attach(name, make(tmp_path))
+    assert sources.attached(context) == []
+
+
+def test_the_app_never_imports_the_engines_libraries(tmp_path):
+    (tmp_path / "a.csv").write_text("n\n1\n")
+    script = """
+import sys, pathlib, vitrina, vitrina.tools.database
+from vitrina.tools.support import tables
+folder = pathlib.Path(sys.argv[1])
+tables.load(folder / "a.csv", vitrina.ToolContext(folder))
+print({"duckdb", "python_calamine", "pandas"} & set(sys.modules))"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path], cwd=Path(__file__).parents[3], text=True
+    )
+    assert printed.strip() == "set()"

@@ -1,0 +1,120 @@
+"""A chat's documents, the samples and the attached ones, as passages in one SQLite full-text index."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from vitrina import ToolContext
+from vitrina.agent.storage import written_files
+from vitrina.tools.support import SAMPLES
+from vitrina.tools.support.documents import extract, words
+from vitrina.tools.support.documents.extract import Section
+
+SAMPLE_DOCUMENTS = SAMPLES / "documents"
+INDEX = "documents.sqlite"
+PASSAGE_CHARACTERS = 800
+QUERY_WORDS = 40
+ATTACHED_WEIGHT = 2  # Someone who attaches a document is more likely to be asking about it than about a sample.
+SCHEMA = """
+    CREATE VIRTUAL TABLE passages USING fts5(
+        words, stems, file UNINDEXED, place UNINDEXED, text UNINDEXED, sample UNINDEXED, tokenize=ascii
+    )
+"""
+
+
+@dataclass(frozen=True)
+class Passage:
+    file: str
+    place: str
+    text: str
+    sample: bool
+
+
+def add(name: str, sections: list[Section], context: ToolContext) -> None:
+    """Make a workspace file's sections searchable, in place of any that it had."""
+    rows = list(_rows(name, sections, sample=False))
+    with _index(context) as index:
+        index.execute("DELETE FROM passages WHERE file = ? AND NOT sample", [name])
+        index.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def remove(name: str, context: ToolContext) -> None:
+    if (context.state / INDEX).exists():
+        add(name, [], context)
+
+
+def search(query: str, limit: int, context: ToolContext) -> list[Passage]:
+    """The passages that have most of the query's rarer words, best first. The query must have a word."""
+    _read_replaced_files(context)
+    asked = list(dict.fromkeys(words.words(query)))
+    asked = ([word for word in asked if word not in words.ANY_STOP_WORD] or asked)[:QUERY_WORDS]
+    terms = [f'words:"{form}"' for word in asked for form in words.forms(word)]
+    terms += [f'stems:"{stem}"' for language in words.STOP_WORDS for stem in words.stems(asked, language)]
+    with _index(context) as index:
+        rows = index.execute(
+            "SELECT file, place, text, sample FROM passages WHERE passages MATCH ? "
+            "ORDER BY bm25(passages) * iif(sample, 1, ?) LIMIT ?",
+            [" OR ".join(dict.fromkeys(terms)), ATTACHED_WEIGHT, limit],
+        )
+        return [Passage(file, place, text, bool(sample)) for file, place, text, sample in rows]
+
+
+def names(context: ToolContext) -> list[str]:
+    with _index(context) as index:
+        return [name for (name,) in index.execute("SELECT DISTINCT file FROM passages ORDER BY sample, file")]
+
+
+def _read_replaced_files(context: ToolContext) -> None:
+    """An attached document that `write_file` has replaced changes with each write, version and branch."""
+    if not written_files.replaced_any(context):
+        return
+    with _index(context) as index:
+        attached = [name for (name,) in index.execute("SELECT DISTINCT file FROM passages WHERE NOT sample")]
+    for name in attached:
+        if written_files.original(name, context).exists() and (context.workspace / name).is_file():
+            add(name, extract.sections(context.workspace / name)[0], context)
+
+
+@contextmanager
+def _index(context: ToolContext) -> Iterator[sqlite3.Connection]:
+    """One transaction on the chat's index, which starts with the samples."""
+    with closing(sqlite3.connect(context.state / INDEX, timeout=25)) as index, index:
+        index.execute("BEGIN IMMEDIATE")
+        if not index.execute("SELECT 1 FROM sqlite_master").fetchone():
+            index.execute(SCHEMA)
+            for file in sorted(SAMPLE_DOCUMENTS.glob("*.md")):
+                rows = _rows(file.name, extract.sections(file)[0], sample=True)
+                index.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        yield index
+
+
+def _rows(name: str, sections: list[Section], sample: bool) -> Iterator[tuple[str | bool, ...]]:
+    for section in sections:
+        heading = words.words(section.heading)
+        for number, (line, text) in enumerate(_passages(section.text), 1):
+            if section.heading:
+                text = re.sub(r"\A#+ .*\n+", "", text)
+                if re.fullmatch(r"#+ .*", text) and len(sections) > 1:
+                    continue  # A heading alone: the sections below it carry its words.
+            found = heading + words.words(text)
+            position = f"line {line}" if section.verbatim else f"passage {number}"
+            place = f"page {section.page}" if section.page else section.heading or position
+            yield " ".join(found), " ".join(words.stems(found, words.language(found))), name, place, text, sample
+
+
+def _passages(text: str) -> Iterator[tuple[int, str]]:
+    """Pieces of the text with the line that each starts on, cut at the strongest break that is near enough."""
+    start, line = 0, 1
+    while start < len(text):
+        end = start + PASSAGE_CHARACTERS
+        if end < len(text):
+            breaks = (
+                text.rfind(mark, start + PASSAGE_CHARACTERS // 3, end) for mark in ("\n\n", ".\n", ". ", "\n", " ")
+            )
+            end = next((at + 1 for at in breaks if at >= 0), end)
+        piece = text[start:end]
+        if trimmed := piece.strip():
+            yield line + piece[: piece.index(trimmed)].count("\n"), trimmed
+        start, line = end, line + piece.count("\n")

@@ -1,0 +1,122 @@
+"""Looking up a host and timing its answers, with the system's ping or, where that fails, with TCP."""
+
+import asyncio
+import ipaddress
+import re
+import socket
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Literal
+
+from vitrina import ToolError
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.access import Access
+from vitrina.tools.support.programs import run_program
+
+PROBES = 3
+ADDRESSES = 6
+LOOKUP_SECONDS = 8
+PING_SECONDS = 8
+CONNECT_SECONDS = 3.0  # Windows takes two seconds to report a refusal.
+PORTS = (443, 80, 22)
+# Ping speaks the system's language, so only "=12.3 ms", "<1ms" or "<1m" can be relied on.
+REPLY_TIME = re.compile(r"[=<] ?(\d+(?:[.,]\d+)?) ?ms?\b")
+
+
+@dataclass(frozen=True)
+class Knock:
+    """One attempt at a TCP connection. `milliseconds` is set if the host answered, even with a refusal."""
+
+    address: str
+    port: int
+    state: Literal["open", "closed", "not answering", "unreachable"]
+    detail: str
+    milliseconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Pings:
+    address: str
+    times: list[float]
+    method: str
+
+
+async def resolve(host: str) -> list[str]:
+    """The host's addresses. Only a bare name or address is taken, so that what was approved is what is looked up."""
+    with suppress(ValueError):
+        if re.fullmatch(r"[][\w:.%]+", host):
+            return [str(ipaddress.ip_address(host.strip("[]")))]
+    if not re.fullmatch(r"\w[\w.-]{0,252}", host):
+        raise ToolError("Give host as a name or IP address alone: no scheme, port, path or spaces.")
+    try:
+        async with asyncio.timeout(LOOKUP_SECONDS):
+            found = await in_thread(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        if isinstance(error, TimeoutError) or getattr(error, "errno", None) == socket.EAI_AGAIN:
+            raise ToolError(f"The DNS server did not answer for {host}. This computer may be offline.") from None
+        raise ToolError(f"Unknown host: {host} has no address in DNS. Check the spelling.") from None
+    return list(dict.fromkeys(str(info[4][0]) for info in found))
+
+
+async def ping(addresses: list[str], access: Access) -> Pings:
+    """Response times in milliseconds: none if the host is silent, with `method` then naming all that was tried."""
+    if times := await _system_ping(addresses[0], access):
+        return Pings(addresses[0], times, "the system's ping (ICMP)")
+    why = "ping is missing or not permitted here" if times is None else "ping got no reply"
+    first = await knock_any(addresses, *PORTS)
+    if first.milliseconds is None:
+        ports = ", ".join(map(str, PORTS))
+        return Pings(first.address, [], f"a TCP connect to ports {ports} ({first.detail}), and {why}")
+    knocks = [first, *[await _knock(first.address, first.port) for _ in range(PROBES - 1)]]
+    refused = ", whose refusal counts as an answer" if first.state == "closed" else ""
+    method = f"a TCP connect to port {first.port}{refused}, as {why}"
+    return Pings(first.address, [knock.milliseconds for knock in knocks if knock.milliseconds is not None], method)
+
+
+async def knock_any(addresses: list[str], *ports: int) -> Knock:
+    """The best answer from any of the addresses on any of the ports."""
+    knocks = await asyncio.gather(*(_knock(address, port) for address in addresses[:ADDRESSES] for port in ports))
+    return min(knocks, key=lambda knock: ("open", "closed", "not answering", "unreachable").index(knock.state))
+
+
+async def _knock(address: str, port: int) -> Knock:
+    return await in_thread(_connect, address, port)  # On a thread, so that a busy loop adds nothing to the time.
+
+
+def _connect(address: str, port: int) -> Knock:
+    started = perf_counter()
+    try:
+        socket.create_connection((address, port), CONNECT_SECONDS).close()
+        accepted = True
+    except ConnectionRefusedError:
+        accepted = False
+    except TimeoutError:
+        return Knock(address, port, "not answering", f"timed out after {CONNECT_SECONDS:g} s")
+    except OSError as error:
+        return Knock(address, port, "unreachable", error.strerror or str(error))
+    taken = (perf_counter() - started) * 1000
+    detail = f"{'connected' if accepted else 'refused'} in {taken:.2f} ms"
+    return Knock(address, port, "open" if accepted else "closed", detail, taken)
+
+
+def ping_command(address: str, platform: str = sys.platform) -> list[str]:
+    if platform == "win32":
+        return ["ping", "-n", str(PROBES), "-w", "1500", address]
+    if platform == "linux":
+        return ["ping", "-n", "-c", str(PROBES), "-i", "0.2", "-W", "2", address]
+    program = ["ping6"] if ":" in address else ["ping", "-t", "5"]
+    return [*program, "-n", "-c", str(PROBES), address]
+
+
+async def _system_ping(address: str, access: Access) -> list[float] | None:
+    """None if the program cannot run, which it shows by not getting as far as naming the address."""
+    try:
+        printed = (await run_program(ping_command(address), access, PING_SECONDS)).stdout.decode("ascii", "replace")
+    except TimeoutError:
+        return []
+    except OSError:
+        return None
+    replies = [REPLY_TIME.search(line) for line in printed.splitlines() if address in line and "DUP!" not in line]
+    return [float(reply[1].replace(",", ".")) for reply in replies if reply][:PROBES] if replies else None

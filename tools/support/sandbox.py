@@ -1,0 +1,88 @@
+"""Running a model's Python in Monty: an interpreter in a child process, with no way to files or the network."""
+
+import ast
+import io
+import re
+import time
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from vitrina import ToolError
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.limits import MB
+
+if TYPE_CHECKING:
+    from pydantic_monty import MontyError, OSPolicy, ResourceLimits
+
+SECONDS = 5
+MEMORY_BYTES = 48 * MB  # For each of the few children that `child_slot` lets run at once.
+OUTPUT_CHARACTERS = 100_000
+MODULES = (
+    "math, statistics, decimal, random, re, json, datetime, time, collections, itertools, functools, csv, "
+    "dataclasses, bisect, base64, hashlib, unicodedata"
+)
+ABOUT_BITS = re.compile(r"xor|\b0[xb]|[&|]|<<|>>|\b(bin|hex|ord|set)\(", re.IGNORECASE)
+
+
+async def run_code(code: str) -> str:
+    """What the code prints, then the value of its last expression. Raises ToolError if it fails."""
+    program = await in_thread(_prepare, code)
+    await in_thread(import_module, "pydantic_monty")
+    from pydantic_monty import AsyncMonty, MontyError
+
+    printed = io.StringIO()
+
+    def collect(stream: str, text: str) -> None:
+        if printed.tell() + len(text) > OUTPUT_CHARACTERS:
+            raise OverflowError(f"the output passed {OUTPUT_CHARACTERS:,} characters; print less")
+        printed.write(text)
+
+    limits: ResourceLimits = {
+        "max_feed_duration_secs": SECONDS,
+        "max_total_sleep_secs": SECONDS,
+        "max_memory": MEMORY_BYTES,
+    }
+    # Monty's clock is UTC, where today may not be the date that the model was told.
+    clock: OSPolicy = {"timezone": {"offset_seconds": time.localtime().tm_gmtoff}}
+    try:
+        async with AsyncMonty(max_processes=1) as pool, pool.checkout(limits=limits, os_policy=clock) as session:
+            await session.feed_run(program, print_callback=collect)
+    except MontyError as error:
+        before = f"\nPrinted before that:\n{printed.getvalue()[-1000:]}" if printed.tell() else ""
+        raise ToolError(_explain(error) + before) from None
+    return printed.getvalue().removesuffix("\n")
+
+
+def _prepare(code: str) -> str:
+    """The code, made to print its last expression. Line numbers stay as they were.
+
+    A value that left the sandbox would be turned into text out here, where no limit holds.
+    """
+    try:
+        tree = ast.parse(code)
+    except SyntaxError as error:
+        raise ToolError(f"SyntaxError on line {error.lineno or 1}: {error.msg}. Fix the code and run it.") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise ToolError("The code is too deeply nested, or cannot be parsed. Write it as simpler statements.") from None
+    if any(isinstance(node, ast.BitXor) for node in ast.walk(tree)) and not ABOUT_BITS.search(code):
+        raise ToolError("In Python, ^ is not a power: write ** for that. If you do mean XOR, add the comment # xor.")
+    if not (tree.body and isinstance(last := tree.body[-1], ast.Expr)):
+        return code
+    lines = code.encode().splitlines(keepends=True)  # Columns count bytes.
+    line = lines[last.lineno - 1]
+    lines[last.lineno - 1] = line[: last.col_offset] + b"_ = " + line[last.col_offset :]
+    return b"".join(lines).decode() + "\nif _ is not None: print(_)"
+
+
+def _explain(error: "MontyError") -> str:
+    from pydantic_monty import MontyCrashedError, MontyRuntimeError
+
+    cause = error.exception()
+    if isinstance(cause, TimeoutError) or (isinstance(error, MontyCrashedError) and error.timed_out):
+        return f"The code ran past the limit of {SECONDS} seconds. Make it do less."
+    if isinstance(cause, MemoryError):
+        return f"The code needed more than the limit of {MEMORY_BYTES // MB} MB of memory. Make it hold less."
+    frames = error.traceback() if isinstance(error, MontyRuntimeError) else []
+    where = f"Line {frames[-1].line}: " if frames else ""
+    hint = f". These modules exist: {MODULES}." if isinstance(cause, ImportError) else ""
+    return f"{where}{str(error)[:1000]}{hint}"

@@ -1,0 +1,45 @@
+"""What the tools that ask a web service share: one JSON request, and one way to write a number."""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from vitrina import ToolError
+
+TIMEOUT = 8
+
+
+def get_json(service: str, url: str, params: Mapping[str, Any], advice: Mapping[int, str] | None = None) -> Any:
+    """The service's JSON object. Any failure raises ToolError, with any `advice` for its HTTP status."""
+    import requests
+
+    contact = os.environ.get("VITRINA_CONTACT", "").strip()  # Wikipedia allows more requests to those who give one.
+    headers = {"User-Agent": (f"Vitrina/0.1 ({contact})" if contact else "Vitrina/0.1").encode()}
+    try:
+        response = requests.get(url, params, headers=headers, timeout=TIMEOUT)
+    except requests.Timeout:
+        raise ToolError(f"{service} did not answer within {TIMEOUT} seconds. Try once more.") from None
+    except requests.RequestException:
+        raise ToolError(f"{service} could not be reached. Tell the person; the network may be down.") from None
+    status = response.status_code
+    if advice and status in advice:
+        raise ToolError(advice[status])
+    if status == 429:
+        raise ToolError(f"Rate limited by {service}. Tell the person to try again later.")
+    if status != 200:
+        raise ToolError(f"{service} failed with HTTP status {status}. Tell the person to try again later.")
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    if not (answer and isinstance(answer, dict)):
+        raise ToolError(f"{service} sent an answer that cannot be read. Tell the person to try again later.")
+    return answer
+
+
+def number(value: float, digits: int = 6, *, grouped: bool = False) -> str:
+    """At least two decimals, and more where `digits` significant ones need them. Never an exponent."""
+    decimals = max(2, digits - 1 - math.floor(math.log10(abs(value) or 1)))
+    whole, fraction = f"{value:{',' if grouped else ''}.{decimals}f}".split(".")
+    return f"{whole}.{fraction.rstrip('0'):0<2}"

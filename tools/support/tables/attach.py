@@ -1,0 +1,111 @@
+"""Turning an attached file into tables of the chat."""
+
+import asyncio
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+from weakref import WeakValueDictionary
+
+from vitrina import Output, Table, ToolContext, ToolError
+from vitrina.agent.event_loop import in_thread, submit
+from vitrina.agent.transcript import Json, encodable
+from vitrina.tools.support.archives import OLE, check_zip
+from vitrina.tools.support.decoding import encoding
+from vitrina.tools.support.tables import sources
+from vitrina.tools.support.tables.process import run_job
+from vitrina.tools.support.tables.sources import Source
+
+TEXT, WORKBOOK, DATABASE = (".csv", ".tsv"), (".xlsx", ".xlsm"), (".sqlite", ".sqlite3", ".db")
+SUFFIXES = TEXT + WORKBOOK + DATABASE
+SECONDS = 120
+PREVIEWS = 10
+
+_loading: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+
+
+def load(path: Path, context: ToolContext) -> Output:
+    """Read a file into tables, in place of any from a file of the same name, and say how it was read.
+
+    It blocks, so call it on a worker thread. Raises ToolError, naming the cause, and then changes nothing.
+    """
+    try:
+        return submit(_load(path, _identify(path), context)).result()
+    except ToolError as error:
+        if stale := [table.name for table in sources.attached(context) if table.file == path.name]:
+            raise ToolError(f"{error} The earlier file's rows are still in {', '.join(stale)}.") from None
+        raise
+
+
+def unload(name: str, context: ToolContext) -> None:
+    """Drop the tables that came from a file."""
+    tables = sources.attached(context)
+    if stores := {table.store for table in tables if table.file == name}:
+        sources.save(context, [table for table in tables if table.file != name])
+        for store in stores:
+            (sources.folder(context) / store).unlink(missing_ok=True)
+
+
+def _identify(path: Path) -> Json:
+    """The file's form by its content, as exports are often misnamed."""
+    with path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise ToolError(f"{path.name} is empty.")
+    if start == b"SQLite format 3\0":
+        return {"form": "sqlite", "encoding": ""}
+    if path.suffix.lower() in DATABASE:
+        raise ToolError(f"{path.name} is not a SQLite database, or is encrypted or damaged.")
+    if path.suffix.lower() in WORKBOOK or start.startswith((b"PK\3\4", OLE)):
+        check_zip(path)
+        return {"form": "xlsx", "encoding": ""}
+    return {"form": "text", "encoding": encoding(path.read_bytes())}
+
+
+async def _load(path: Path, form: Json, context: ToolContext) -> Output:
+    async with _loading.setdefault(context.folder, asyncio.Lock()):  # Names are chosen one file at a time.
+        before = await in_thread(sources.attached, context)
+        taken = [table.name for table in before if table.file != path.name]
+        sources.folder(context).mkdir(exist_ok=True)
+        with TemporaryDirectory(prefix="vitrina-", ignore_cleanup_errors=True) as scratch:
+            target = Path(scratch, "tables.duckdb")
+            job = form | {
+                "path": str(path.absolute()),
+                "target": str(target),
+                "taken": taken,
+                "values": sources.FEW + 1,
+            }
+            try:
+                reply = await run_job("ingest", job, context.access, SECONDS, "Attach a smaller part of it, as CSV.")
+            except ToolError as error:
+                raise ToolError(f"{path.name} could not be read. {error}") from None
+            return await in_thread(_keep, path.name, target, reply, before, context)
+
+
+def _keep(file: str, target: Path, reply: Json, before: list[Source], context: ToolContext) -> Output:
+    # A new name each time, since Windows cannot replace a file that a query has open.
+    store = f"{uuid4().hex}.duckdb"
+    shutil.move(target, sources.folder(context) / store)
+    tables, previews = [], []
+    for record in reply["tables"]:
+        sheet, preview = record.pop("sheet"), record.pop("preview")
+        origin = encodable(f"{file} ({sheet})" if sheet else file)
+        table = Source.from_json(record | {"origin": origin, "store": store, "file": file})
+        tables.append(table)
+        previews.append(Table([column.name for column in table.columns], preview, table.heading))
+    sources.save(context, [table for table in before if table.file != file] + tables)
+
+    remarks = reply["remarks"]
+    if replaced := [table for table in before if table.file == file]:
+        remarks.append(f"This replaces the earlier {file} ({', '.join(table.name for table in replaced)}).")
+        with suppress(OSError):
+            (sources.folder(context) / replaced[0].store).unlink()
+    if {table.name for table in tables} & {table.name for table in sources.school()}:
+        remarks.append("The names of the sample school's tables now start with sample_.")
+    return Output("\n\n".join([*map(_summary, tables), *remarks]), *previews[:PREVIEWS])
+
+
+def _summary(table: Source) -> str:
+    columns = ", ".join(f"{column.name} {column.type}" for column in table.columns)
+    return "\n".join([f"SQL table {table.heading}.", f"Columns: {columns}.", *table.notes])

@@ -1,0 +1,47 @@
+"""A query's result: fetched from the child process, and put into words."""
+
+import csv
+import io
+from dataclasses import dataclass
+
+from vitrina import ToolContext
+from vitrina.agent.displays import Cell
+from vitrina.agent.event_loop import in_thread
+from vitrina.tools.support.tables import sources
+from vitrina.tools.support.tables.process import run_job
+
+SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Cells are plain numbers, booleans and text; dates are ISO text. `more` means that rows were left out."""
+
+    columns: list[str]
+    numeric: list[bool]
+    rows: list[list[Cell]]
+    more: bool
+    origins: list[str]
+
+    @property
+    def caption(self) -> str:
+        count = f"{len(self.rows)} row{'' if len(self.rows) == 1 else 's'}"
+        origins = f", from {' and '.join(self.origins)}" if self.origins else ""
+        return f"Only the first {count}{origins}" if self.more else count + origins
+
+    @property
+    def csv(self) -> str:
+        text = io.StringIO()
+        rows = (["NULL" if cell is None else cell for cell in row] for row in self.rows)
+        csv.writer(text, lineterminator="\n").writerows([self.columns, *rows])
+        return text.getvalue().removesuffix("\n")
+
+
+async def select(sql: str, context: ToolContext, max_rows: int) -> Rows:
+    """Run one SELECT over the chat's tables. Raises ToolError with what a model needs for another try."""
+    tables = {table.name: table for table in await in_thread(sources.permitted, context)}
+    known = {name: table.for_engine(context) for name, table in tables.items()}
+    advice = "Filter or aggregate earlier, and check that each join has its condition."
+    reply = await run_job("query", {"sql": sql, "tables": known, "max_rows": max_rows}, context.access, SECONDS, advice)
+    origins = dict.fromkeys(tables[name].origin for name in reply.pop("used"))
+    return Rows(**reply, origins=list(origins))

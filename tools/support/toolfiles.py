@@ -1,0 +1,57 @@
+"""Loading the tools in users' own Python files, again whenever a file is saved."""
+
+import hashlib
+import sys
+import threading
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from vitrina.agent.tool import Tool
+
+RENAMED = "If you mean Vitrina's, write `from vitrina import …`, and `vitrina.agent.…` for a module inside it."
+
+
+@dataclass(frozen=True)
+class ToolFile:
+    path: Path
+    tools: tuple[Tool, ...] = ()
+    problem: str = ""
+
+
+_loaded: dict[Path, tuple[bytes, ToolFile]] = {}
+_lock = threading.Lock()
+
+
+def load(path: Path) -> ToolFile:
+    """A file that is broken gives no tools and a `problem` that names its line."""
+    path = path.absolute()
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        return ToolFile(path, problem=f"{path} could not be read: {error.strerror}.")
+    with _lock:
+        if path not in _loaded or _loaded[path][0] != source:
+            _loaded[path] = source, _run(path, source)
+        return _loaded[path][1]
+
+
+def _run(path: Path, source: bytes) -> ToolFile:
+    module = ModuleType(f"vitrina_tools_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # where type hints and dataclasses look their names up
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # so that it can import the files beside it
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = lines[-1] if lines else getattr(error, "lineno", None) or 1
+        message = error.msg if isinstance(error, SyntaxError) else str(error).partition("\n")[0]
+        if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "agent":
+            message = f"{message.rstrip('.')}. {RENAMED}"
+        return ToolFile(path, problem=f"{path}, line {line}: {type(error).__name__}: {message}")
+    tools = {value.name: value for value in vars(module).values() if isinstance(value, Tool)}
+    problem = "" if tools else f"{path} has no tools. Put @tool above a function, after `from vitrina import tool`."
+    return ToolFile(path, tuple(tools.values()), problem)

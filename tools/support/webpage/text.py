@@ -1,0 +1,49 @@
+"""A download's title and text."""
+
+from vitrina import ToolError
+from vitrina.tools.support.documents.extract import pdf_pages
+
+# Past this size, trafilatura's second opinions take time that grows with the square of the page.
+THOROUGH_CHARACTERS = 500_000
+
+
+def read(data: bytes, url: str, media_type: str, charset: str) -> tuple[str, str]:
+    """The title, if any, and the text: Markdown for a web page. Raises ToolError if there is no text."""
+    if media_type == "application/pdf":
+        return "", "\n\n".join(f"## Page {number}\n\n{page}" for number, page in enumerate(pdf_pages(data), 1))
+    text = _decode(data, charset)
+    title, text = _main_content(text, url) if "html" in (media_type or text[:1000].lower()) else ("", text)
+    if not text.strip():
+        raise ToolError("The page has no readable text. It may need JavaScript or a login; try another source.")
+    return title, text
+
+
+def _decode(data: bytes, charset: str) -> str:
+    import chardet
+
+    # chardet believes the first declaration that it meets, and the header's outranks the page's.
+    declared = f'<meta charset="{charset}">'.encode() if charset and b"\0" not in data[:1000] else b""
+    encoding = chardet.detect(declared + data, max_bytes=len(data) + 100, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise ToolError("The address holds binary data. Only web pages, text and PDFs can be read.")
+    return data.decode(encoding, errors="replace").removeprefix("\ufeff")
+
+
+def _main_content(html: str, url: str) -> tuple[str, str]:
+    import trafilatura
+    from lxml.html import HTMLParser, document_fromstring  # type: ignore[import-untyped]
+    from trafilatura.utils import repair_faulty_html
+
+    # trafilatura's own parser drops the rest of a page, in silence, once 256 tags have been left open.
+    parser = HTMLParser(huge_tree=True, encoding="utf-8", remove_comments=True, remove_pis=True)
+    tree = document_fromstring(f"<html>{repair_faulty_html(html, '')}".encode(), parser)
+    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
+        raise ToolError("The page is nested too deeply to read. Try another source.")
+    title = " ".join(tree.findtext(".//title", "").split())[:200]
+    for link in tree.xpath("//a[starts-with(@href, '#') or starts-with(@href, 'javascript:')]"):  # They lead nowhere.
+        link.drop_tag()
+    fast = len(html) > THOROUGH_CHARACTERS
+    text = trafilatura.extract(
+        tree, url, fast=fast, output_format="markdown", include_links=True, include_comments=False
+    )
+    return title, text or ""

@@ -1,0 +1,130 @@
+"""A chat's workspace: which paths are inside it, which names are safe, and how much it may hold."""
+
+import mmap
+import os
+import re
+import threading
+import unicodedata
+import uuid
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from vitrina import ToolContext, ToolError
+from vitrina.agent.hosting.limits import MB, workspace_bytes
+from vitrina.tools.support import SAMPLES
+from vitrina.tools.support.decoding import encoding
+
+SAMPLE_LOG = SAMPLES / "sample-server.log"
+NAME_BYTES = 120
+PATH_CHARACTERS = 300
+DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)", re.IGNORECASE)
+
+changing = threading.RLock()  # Calls run in parallel: hold this from checking a name or the room to using it.
+
+
+def root(context: ToolContext) -> Path:
+    """The workspace's real path, with the sample log in it."""
+    folder = context.workspace.resolve()
+    if not (folder / SAMPLE_LOG.name).exists():
+        with changing:
+            if not (folder / SAMPLE_LOG.name).exists():
+                write(folder / SAMPLE_LOG.name, SAMPLE_LOG.read_bytes(), context)
+    return folder
+
+
+def locate(path: str, context: ToolContext) -> Path:
+    """The real place that a model's path names. Raises ToolError if it, or a link on the way, leads outside."""
+    folder = root(context)
+    outside = ToolError(f"{path!r} is outside this chat's workspace. Use a relative path, as list_directory shows.")
+    if PureWindowsPath(path).anchor:  # Before resolving, which would make Windows contact a network share.
+        raise outside
+    try:
+        if len(path) > PATH_CHARACTERS:
+            raise ValueError
+        place = (folder / unicodedata.normalize("NFC", path).replace("\\", "/")).resolve()
+        place.exists()
+    except (OSError, RuntimeError, ValueError):
+        raise ToolError(f"{path[:200]!r} is not a usable path. list_directory shows what there is.") from None
+    if not place.is_relative_to(folder):
+        raise outside
+    return place
+
+
+def find(path: str, context: ToolContext) -> Path:
+    """Like `locate`, for something that must exist."""
+    place = locate(path, context)
+    if not (place.is_file() or place.is_dir()):
+        names = ", ".join(name_of(file, context) for file in files_under(root(context))[:20])
+        raise ToolError(f"There is no {path!r} in the workspace. Its files include: {names}.")
+    return place
+
+
+def name_of(place: Path, context: ToolContext) -> str:
+    return place.relative_to(context.workspace.resolve()).as_posix()
+
+
+def files_under(place: Path) -> list[Path]:
+    """The file itself, or every file below the folder. Links are not followed."""
+    found = [Path(folder, name) for folder, _, names in os.walk(place) for name in names] or [place]
+    return sorted(file for file in found if file.is_file() and file.resolve() == file)
+
+
+def safe_name(name: str) -> str:
+    """The last part of a path, as a file name that Linux, macOS and Windows all take."""
+    name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1][-1000:])
+    name = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in re.sub(r"\s", " ", name))
+    if len(name.encode()) > NAME_BYTES:
+        suffix = PurePosixPath(name).suffix[:10]
+        name = name.encode()[: NAME_BYTES - len(suffix.encode())].decode(errors="ignore") + suffix
+    name = name.lstrip().rstrip(". ") or "file"
+    return f"_{name}" if DEVICE.match(name) else name
+
+
+def check_room(place: Path, size: int, context: ToolContext) -> None:
+    """Raise ToolError unless the workspace can hold `size` bytes at `place`."""
+    limit = workspace_bytes(context.access)
+    used = sum(file.stat().st_size for file in files_under(root(context)) if file != place)
+    if used + size > limit:
+        raise ToolError(
+            f"This chat's workspace holds {amount(used)} and its limit is {amount(limit)}, so {amount(size)} more "
+            "does not fit. Start a new chat."
+        )
+
+
+def write(place: Path, data: bytes, context: ToolContext) -> None:
+    """Write the whole file or, if the disk fills up, leave what was there."""
+    draft = context.state / f"{uuid.uuid4().hex}.draft"
+    try:
+        draft.write_bytes(data)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(place)
+    except OSError as error:
+        raise ToolError(f"{place.name} could not be saved: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def text_copy(place: Path, context: ToolContext) -> Path:
+    """Where the text of an attached PDF or Word file is kept."""
+    return context.state / "text" / name_of(place, context)
+
+
+def text_source(place: Path, context: ToolContext) -> tuple[Path, str]:
+    """The file that holds a workspace file's text, and its encoding. Raises ToolError if it has no text."""
+    if (copy := text_copy(place, context)).is_file():
+        return copy, "utf-8"
+    if not place.stat().st_size:
+        return place, "utf-8"
+    with place.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return place, encoding(data)
+
+
+def amount(size: float) -> str:
+    """A number of bytes, as people say it."""
+    for unit, scale in (("GB", 1000 * MB), ("MB", MB), ("kB", 1000)):
+        if size >= scale:
+            return f"{size / scale:,.1f}".removesuffix(".0") + f" {unit}"
+    return counted(int(size), "byte")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,5 +1,0 @@
-"""Tables: attached files are read into them, and queries run over them, both in a child process."""
-
-from tools.tables.attach import SUFFIXES, load, unload
-
-__all__ = ["SUFFIXES", "load", "unload"]

@@ -1,0 +1,1 @@
+"""The `vitrina` command. `main.py` reads its arguments."""

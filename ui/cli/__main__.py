@@ -1,0 +1,5 @@
+"""`python -m vitrina`."""
+
+from vitrina.ui.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,137 @@
+"""`vitrina ask` and `vitrina call`, over the same harness as the page."""
+
+import io
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vitrina import Agent, Tool
+from vitrina.agent import providers, settings
+from vitrina.agent.actions import undecided_calls
+from vitrina.agent.chat import Chat
+from vitrina.agent.errors import Refused
+from vitrina.agent.event_loop import submit
+from vitrina.agent.execute import execute
+from vitrina.agent.hosting import limits
+from vitrina.agent.hosting.access import OWNER
+from vitrina.agent.live_updates import frames
+from vitrina.agent.mcp import Connections
+from vitrina.agent.paging import cap
+from vitrina.agent.prices import total_cost
+from vitrina.agent.providers.tour import scripts
+from vitrina.agent.storage.transfer import export_chat
+from vitrina.agent.transcript import Call, Decision, Turn
+from vitrina.tools.catalog import Catalog, catalog
+from vitrina.tools.support import attachments
+from vitrina.tools.support.assistants import assistants
+from vitrina.ui.cli import check
+from vitrina.ui.cli.terminal import Printer, approve, warn
+from vitrina.ui.render.text import for_terminal
+
+Upload = tuple[str, bytes]
+
+
+def run(options: Namespace) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
+    settings.load_secrets()
+    if options.command == "check":
+        return check.run()
+    uploads = [_upload(path) for path in options.attach]
+    with _catalog() as tools:
+        return _ask(options, tools, uploads) if options.command == "ask" else _call(options, tools, uploads)
+
+
+def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
+    model = options.model or providers.default_model()
+    found, problems = assistants(OWNER)
+    warn(*problems)
+    assistant = next((each for name, each in found.items() if name.lower() == options.assistant.lower()), None)
+    if not assistant:
+        raise Refused(f"There is no assistant called {options.assistant!r}. There are: {', '.join(found)}.")
+    prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
+    usual = [tool.name for tool in tools.switched_on(assistant.config, providers.find(model).small)]
+    tour = None
+    if model.startswith("tour:"):
+        if not (tour := scripts().get(model.removeprefix("tour:"))):
+            raise Refused(f"There is no such tour. There are: {', '.join(f'tour:{name}' for name in scripts())}.")
+        prompt, usual = prompt or tour.question, tour.tools
+    if not (prompt.strip() or uploads):
+        raise Refused('Give a prompt: vitrina ask "What is the weather in Madrid?"')
+    names = [name for name in usual if name in tools.tools] if options.tools is None else options.tools.split(",")
+    chosen = [_tool(name.strip(), tools) for name in names if name.strip()]
+    agent = Agent(model, chosen, config=assistant.config, reader=attachments)
+    agent.chat.send(prompt, agent, uploads, tour.name if tour else "")
+    _see_through(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
+    turn = agent.chat.turn
+    if options.json:
+        summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
+        summary |= {"scripted": bool(tour), "steps": turn.steps, "seconds": turn.seconds}
+        print(json.dumps(summary | json.loads(export_chat(agent.chat.state))))
+    return 1 if turn.halt else 0
+
+
+def _see_through(agent: Agent, approve: Callable[[Call, Turn], bool], printer: Printer) -> None:
+    """Print the open turn until it ends. Ctrl-C stops it."""
+    chat = agent.chat
+    try:
+        while True:
+            for _ in frames(chat):
+                printer.update()
+            if not chat.waiting:
+                return
+            call = undecided_calls(chat.turn)[0]
+            if approve(call, chat.turn):
+                chat.decide(Decision(call.id), agent)
+            else:
+                chat.deny(call.id, agent)
+    finally:
+        chat.stop()
+
+
+def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
+    """The person wrote this call, so nothing in it needs their approval."""
+    chat, tool = Chat.temporary(OWNER), _tool(options.tool, tools)
+    for name, data in uploads:
+        file = attachments.attach(name, data, chat.context)
+        warn(f"{file.name}: {file.summary}")
+        if file.failed:
+            return 1
+    call = Call("call", tool.name, options.arguments, whole=True)
+    result = cap(submit(execute(call, {tool.name: tool}, chat.context)).result(), None)
+    print(for_terminal(result.text) if os.isatty(1) else result.text)
+    return 0 if result.status == "done" else 1
+
+
+@contextmanager
+def _catalog() -> Iterator[Catalog]:
+    connections = Connections(OWNER)
+    try:
+        connections.add_host_servers()
+        connections.wait(60)
+        tools = catalog(OWNER, connections)
+        warn(*tools.problems)
+        yield tools
+    finally:
+        connections.close()
+
+
+def _tool(name: str, tools: Catalog) -> Tool:
+    if name not in tools.tools:
+        raise Refused(f"There is no tool called {name!r}. There are: {', '.join(tools.tools)}.")
+    return tools.tools[name]
+
+
+def _upload(path: Path) -> Upload:
+    most = attachments.size_limit(path.name, OWNER)
+    try:
+        if path.stat().st_size > most:
+            raise Refused(f"{path} is over the limit of {most // limits.MB} MB for such a file.")
+        return path.name, path.read_bytes()
+    except OSError as error:
+        raise Refused(f"{path} could not be read: {error.strerror}.") from None

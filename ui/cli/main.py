@@ -1,0 +1,55 @@
+"""The `vitrina` command. The harness is imported only once the arguments are known to be good, so --help is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+def parser() -> argparse.ArgumentParser:
+    main = argparse.ArgumentParser(
+        "vitrina",
+        description="Watch an AI agent work. With no command, opens the app; other options go to `streamlit run`.",
+    )
+    commands = main.add_subparsers(dest="command")
+    ask = commands.add_parser("ask", help="ask the agent, and print its steps and answer")
+    ask.add_argument("prompt", nargs="?", default="", help="the message; - reads it from standard input")
+    ask.add_argument("--model", metavar="PROVIDER:MODEL", help="default: VITRINA_MODEL, or the first provider set up")
+    ask.add_argument("--tools", metavar="A,B", help="default: the assistant's, and those in VITRINA_TOOL_FILES")
+    ask.add_argument("--assistant", metavar="NAME", default="General")
+    ask.add_argument("--yes", action="store_true", help="allow every call that needs approval")
+    ask.add_argument("--json", action="store_true", help="print the answer and the transcript as JSON")
+    call = commands.add_parser("call", help="run one tool, and print what the model would get")
+    call.add_argument("tool")
+    call.add_argument("arguments", nargs="?", default="{}", metavar="JSON")
+    for command in (ask, call):
+        command.add_argument("--attach", action="append", default=[], type=Path, metavar="FILE")
+    commands.add_parser("check", help="try each provider that is set up and each online tool, for real")
+    return main
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if words is None else words)
+    if not words or (words[0].startswith("--") and words[0] != "--help"):
+        return _open_app(words)
+    options = parser().parse_args(words)
+
+    from vitrina.agent.errors import Refused
+    from vitrina.ui.cli import commands
+
+    try:
+        return commands.run(options)
+    except Refused as refusal:
+        print(f"vitrina: {refusal}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _open_app(flags: list[str]) -> int:
+    from streamlit.web.cli import main as streamlit
+
+    streamlit(["run", str(APP), "--server.address", "127.0.0.1", *flags], "vitrina")  # a later flag wins
+    return 0

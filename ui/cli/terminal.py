@@ -1,0 +1,73 @@
+"""A turn printed as it happens."""
+
+import sys
+import textwrap
+
+from vitrina.agent.chat import Chat
+from vitrina.agent.providers.tour import LABEL
+from vitrina.agent.transcript import Call, Result, Turn
+from vitrina.ui.render import html
+from vitrina.ui.render.cards import STATES, UNRUN, WHY, duration
+from vitrina.ui.render.text import display_text, for_terminal
+from vitrina.ui.render.turns import snapshot, statistics
+
+
+class Printer:
+    """Each `update` prints what is new in the chat's last turn."""
+
+    def __init__(self, chat: Chat, quiet: bool = False) -> None:
+        self.chat, self.quiet = chat, quiet
+        self._printed: dict[object, int] = {}  # how many characters of each thing are out
+        self._last: object = None
+
+    def update(self) -> None:
+        if self.quiet or not self.chat.entries:
+            return
+        turn, live = snapshot(self.chat)
+        for file in turn.user.attachments:
+            self._print(file.name, f"Attached {file.name}: {file.summary}")
+        steps, results = [*turn.replies, *filter(None, [live.reply])], turn.results | live.results
+        if any(step.scripted for step in steps):
+            self._print("label", f"[{LABEL}]")
+        for number, step in enumerate(steps):
+            self._print((number, "lesson"), f"[What to notice: {step.lesson}]" if step.lesson else "")
+            for place, part in enumerate(step.parts):
+                if part.kind == "call":
+                    self._print(part.id, f"→ {part.name} {part.arguments}" if part.whole else "")
+                elif part.text.strip():
+                    self._print((step.at, place), "Reasoning: " * (part.kind == "thought") + part.text)
+            for part in step.parts:
+                if part.kind == "call" and part.id in results and (part.id, "result") not in self._printed:
+                    self._print((part.id, "result"), _result(part, results[part.id]))
+        if not self.chat.busy:
+            self._print("end", f"[{statistics(turn)}]" if turn.over else "")
+            print(flush=True)
+            self._last = None
+            warn(*[turn.halt.text] if turn.halt else [])
+
+    def _print(self, key: object, text: str) -> None:
+        if new := text[self._printed.get(key, 0) :]:
+            print("\n" * (self._last not in (None, key)) + for_terminal(new), end="", flush=True)
+            self._printed[key], self._last = len(text), key
+
+
+def approve(call: Call, turn: Turn) -> bool:
+    """Ask at the terminal. With nobody there to ask, the answer is no."""
+    warn(WHY[call.why], *map(display_text, turn.previews[call.id].displays))
+    if not sys.stdin.isatty():
+        warn(f"Denied {call.name}, as there is no terminal to ask at. Pass --yes to allow such calls.")
+        return False
+    warn(f"Allow {call.name} {call.arguments}? [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def warn(*lines: str) -> None:
+    for line in lines:
+        print(for_terminal(line), file=sys.stderr)
+
+
+def _result(call: Call, result: Result) -> str:
+    sign, word = STATES[result.status]
+    shown = "\n".join(map(display_text, result.displays)) or (UNRUN[result.unrun] if result.unrun else result.text)
+    body = textwrap.indent(html.opening(shown, 2000, 24), "    ")
+    return f"{sign} {call.name}: {word.lower()}, {duration(result.seconds)}\n{body}"

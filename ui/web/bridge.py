@@ -1,0 +1,62 @@
+"""The server's end of static/bridge.js."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from vitrina.agent.errors import Refused
+from vitrina.ui.web import chat_list, navigation, turn_controls
+from vitrina.ui.web.session import Session
+
+
+def draw(session: Session) -> None:
+    chat = session.chat
+    data = {
+        "session": session.id,
+        "run": session.runs,
+        "secret": session.offered_secret,
+        "follow": f"{chat.id} {chat.state.history.last}" if session.page == "chat" and chat.entries else "",
+        "loading": session.loading,
+        "heard": session.heard,
+        "returned": json.dumps(session.returned),  # to look at a dict here, Streamlit would import pandas
+    }
+    _component()(key="bridge", data=data, on_event_change=lambda: _hear(session))
+
+
+def _hear(session: Session) -> None:
+    """A click on a plain button, or news from the browser. The browser sent it, so none of it is trusted."""
+    chat = session.chat
+    match st.session_state.bridge.get("event"):
+        case {"action": "identify", "value": str(secret)}:
+            session.soon(session.identify, secret)
+        case {"action": "loaded"}:
+            session.loading = False
+        case {"action": "files-lost"}:
+            session.soon(_refuse, "The files in the box were lost in a reload or a restart. Attach them again.")
+        case {"action": "open", "value": str(id)}:
+            session.soon(session.open, id)
+        case {"action": "manage", "value": str(id)}:
+            session.open_dialog(chat_list.manage, id)
+        case {"action": "what-if", "value": str(call_id)}:
+            session.open_dialog(turn_controls.what_if, chat, call_id)
+        case {"action": "inspect", "value": str(turn)}:
+            session.inspected, session.destination = (chat.state.history.last, turn), "inspector"
+        case {"action": "version", "value": str(turn)}:
+            session.soon(chat.show_version, turn)
+        case {"action": "send-queued", "value": str(id)}:
+            session.soon(chat.send_queued, id, session.choices.agent)
+        case {"action": "take-back", "value": str(id)}:
+            session.soon(session.take_back, id)
+        case {"action": "drop-file", "value": str(id)}:
+            session.soon(session.drop_file, id)
+
+
+def _refuse(why: str) -> None:
+    raise Refused(why)
+
+
+@st.cache_resource(show_spinner=False)
+def _component() -> Any:
+    script = "\n".join((navigation.STATIC / name).read_text("utf-8") for name in ("box.js", "bridge.js"))
+    return st.components.v2.component("bridge", js=script)

@@ -1,0 +1,66 @@
+"""A tab's list of saved chats. No page waits long for it: a slow answer is shown when it comes."""
+
+from concurrent.futures import Future, wait
+
+from vitrina.agent.hosting.access import Access
+from vitrina.agent.storage import chats, store
+from vitrina.agent.storage.connection import GLANCE_SECONDS
+
+LISTED = 30
+
+
+class ChatList:
+    def __init__(self) -> None:
+        self.problem = ""  # why the list may be out of date
+        self._rows: list[store.Listing] = []
+        self._search = ""
+        self._late: Future[list[store.Listing]] | None = None
+        self._relisted = 0
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._late or self.problem)
+
+    def fetch(self, access: Access, search: str) -> list[store.Listing]:
+        """The newest chats, and one more than is shown if there are more."""
+        database = store.current()
+        self._take_late_answer()
+        if self._late and search != self._search:
+            self._late.cancel()
+        if not self._late or search != self._search:
+            self._search = search
+            self._ask(access)
+        assert self._late
+        wait([self._late], database.patience(GLANCE_SECONDS))
+        self._take_late_answer()
+        saved = {row.id for row in self._rows}
+        return [*(row for row in chats.unsaved(access) if row.id not in saved and not search), *self._rows]
+
+    def is_behind(self, access: Access) -> bool:
+        database, before = store.current(), (self._rows, self.problem)
+        if self.problem and not self._late:
+            self._ask(access)
+        self._take_late_answer()
+        relisted = not self._late and database.relisted[access.user] != self._relisted
+        return relisted or before != (self._rows, self.problem)
+
+    def _ask(self, access: Access) -> None:
+        database = store.current()
+
+        def note_the_count() -> None:  # on the store's thread, so that it fits the answer
+            self._relisted = database.relisted[access.user]
+
+        database.submit(note_the_count)
+        self._late = database.chats(access.user, self._search, LISTED + 1)
+
+    def _take_late_answer(self) -> None:
+        if not (late := self._late):
+            return
+        if not late.done():
+            self.problem = self.problem or store.current().trouble
+            return
+        self._late = None
+        try:
+            self._rows, self.problem = late.result(), ""
+        except store.Unavailable as error:
+            self.problem = str(error)

@@ -1,0 +1,99 @@
+"""Putting blocks on the page, and redrawing only those that change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import count, zip_longest
+from time import monotonic, sleep, thread_time
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from vitrina.agent.chat import Chat
+from vitrina.agent.displays import Chart
+from vitrina.agent.live_updates import frames
+from vitrina.ui.render.cards import Block
+from vitrina.ui.render.charts import echarts_option
+from vitrina.ui.web import turn_controls
+from vitrina.ui.web.session import Session
+
+BLANK = "<i hidden></i>"
+LOADING_FRAME_SECONDS = 2
+
+
+class Painter:
+    """Fills a container. `name` must stand for the container's position on the page.
+
+    Streamlit clears what an earlier run left behind only when the script ends, which is not until the answer does.
+    So each painter remembers how many slots its position had, and blanks those that it no longer needs.
+    """
+
+    def __init__(self, session: Session, chat: Chat, box: DeltaGenerator, name: str) -> None:
+        self.session, self.chat, self.box, self.name = session, chat, box, name
+        self.turn = ""  # the id of the turn that it draws, if that can have buttons
+        self._slots: list[DeltaGenerator] = []
+        self._drawn: list[Block] = []
+        self._panels = count()
+
+    def paint(self, blocks: Sequence[Block]) -> None:
+        padded = [*blocks, *[BLANK] * leftovers(self.name, len(blocks))]
+        for place, (block, drawn) in enumerate(zip_longest(padded, self._drawn, fillvalue=BLANK)):
+            if place == len(self._slots):
+                self._slots.append(self.box.empty())
+            elif block is drawn or block == drawn:
+                continue
+            self._draw(self._slots[place], block, f"{self.name}-{place}")
+        self._drawn = padded
+
+    def _draw(self, slot: DeltaGenerator, block: Block, name: str) -> None:
+        if isinstance(block, str):
+            slot.html(block or BLANK)
+            return
+        with slot.container(gap=None, key=f"panel-{self.name}-{next(self._panels)}"):
+            for piece in [*block.pieces, *[BLANK] * leftovers(name, len(block.pieces))]:
+                if isinstance(piece, str):
+                    st.html(piece)
+                elif isinstance(piece, Chart):
+                    st.echarts_chart(echarts_option(piece), height=290, renderer="svg")
+                else:
+                    turn_controls.call_buttons(self.session, self.chat, self.turn, piece)
+
+
+def leftovers(name: str, needed: int) -> int:
+    """How many more slots the container at this position may still have in the browser.
+
+    What a run draws just before the next begins may never be sent, so this goes by the most since one last ended.
+    """
+    sizes: dict[str, tuple[int, int]] = st.session_state.setdefault("slots", {})
+    most = max(needed, sizes.get(name, (0, 0))[0])
+    sizes[name] = most, needed
+    return most - needed
+
+
+def run_ends() -> None:
+    """Streamlit is about to clear what this run did not draw."""
+    sizes = st.session_state.get("slots", {})
+    st.session_state.slots = {name: (needed, needed) for name, (_, needed) in sizes.items()}
+
+
+def follow(session: Session, *chats: Chat) -> Iterator[None]:
+    """Yield once for each frame to draw, until the chats are idle or the person clicks."""
+    painted_at = 0.0
+    with closing(frames(*chats)) as changes:
+        for number, changed in enumerate(changes):
+            st.session_state.get("session")  # where Streamlit can end this run for a newer one
+            if number and session.has_changed():
+                st.rerun()
+            busy = any(chat.busy for chat in chats)
+            if session.loading and busy:  # the browser has yet to load the controls, and they come first
+                changed = monotonic() - painted_at > LOADING_FRAME_SECONDS
+            if changed:
+                if session.chat in chats:
+                    session.painted = session.chat.position, session.chat.busy
+                before, painted_at = thread_time(), monotonic()
+                yield
+                if session.dialog:  # its widgets do not work until the script ends
+                    return
+                if number and busy and (spent := thread_time() - before) > 0.01:
+                    sleep(spent)  # a huge table must leave time for the stream
+    if session.has_changed():
+        st.rerun()

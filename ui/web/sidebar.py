@@ -1,0 +1,125 @@
+"""The sidebar: the list of chats, and the open chat's set-up."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from vitrina.agent.hosting import limits
+from vitrina.tools.catalog import reworded
+from vitrina.ui.render import html
+from vitrina.ui.web import chat_list, local_model, warmup
+from vitrina.ui.web.choices import OUTPUT_TOKENS, PICKABLE, TEMPERATURES
+from vitrina.ui.web.session import Session
+from vitrina.ui.web.widgets import bound, bound_choice, notes, plain, typed_field
+
+
+def draw(session: Session) -> None:
+    with st.container(gap="xsmall", key="fields"):
+        st.html(html.tag("p", "v-brand", "Vitrina"))
+        chat_list.draw(session)
+        _model(session)
+        _assistant(session)
+        settings = st.expander("Prompt and limits", type="compact", key="settings", on_change="rerun")
+        if settings.open:  # a hidden widget costs the browser as much as one that shows
+            with settings:
+                _settings(session)
+        st.toggle("Step mode", **_setting(session, "stepping"), help="Pause before each request and each call.")
+    with st.container(gap="xsmall", key="toggles"):
+        _tools(session)
+
+
+def login_fields(session: Session, place: str) -> None:
+    """The chosen provider's address and key. `place` tells apart the copies of these fields on a page."""
+    choices, provider = session.choices, session.provider
+    name = provider.name
+
+    def move(url: str) -> None:
+        if choices.urls.get(name) or provider.configured():  # the key was meant for the old address
+            choices.keys.pop(name, None)
+        choices.urls[name] = url
+
+    def keep(key: str) -> None:
+        if not provider.missing:  # another key may list another default
+            choices.pin_model(session.chat)
+        choices.keys[name] = key
+
+    if provider.asks_for_url:
+        hint = "Set by the host" if provider.as_host and provider.configured() else "https://host/v1"
+        typed_field("Address", f"{place} url.{name}", choices.urls.get(name, ""), move, placeholder=hint)
+    if provider.key_variable:
+        hosts = provider.as_host and not provider.missing
+        hint = "Paste a key" if not hosts else "Already set up" if choices.access.owner else "The host pays"
+        secret = {"type": "password", "placeholder": hint, "autocomplete": "off"}
+        typed_field("API key", f"{place} key.{name}", choices.keys.get(name, ""), keep, **secret)
+
+
+def provider_picker(session: Session, place: str) -> None:
+    choices, current = session.choices, session.provider.name
+    usable = [
+        name for name in PICKABLE if name == current or PICKABLE[name].key_variable or choices.login(name).as_host
+    ]
+    picked = bound_choice(f"{place} provider", usable, current, partial(choices.pick_model, session.chat))
+    st.selectbox("Provider", format_func=lambda name: PICKABLE[name].label, filter_mode=None, **picked)
+
+
+def _model(session: Session) -> None:
+    provider, model = session.provider, _model_id(session)
+    with st.container(gap="xsmall"):
+        provider_picker(session, "sidebar")
+        if provider.name == "local":
+            local_model.panel(session, "sidebar")
+            return
+        options = list(dict.fromkeys(filter(None, [*provider.known_models, model])))
+        pick = partial(session.choices.pick_model, session.chat, provider.name)
+        picked = bound_choice(f"model.{provider.name}", options, model or None, pick)
+        st.selectbox("Model", placeholder="Type an id", accept_new_options=True, **picked)
+        login_fields(session, "sidebar")
+        notes([warmup.problem(provider)], "warning")
+
+
+def _model_id(session: Session) -> str:
+    return session.choices.named_in_full(session.config.model).partition(":")[2]
+
+
+def _assistant(session: Session) -> None:
+    choices, config = session.choices, session.config
+    names = list(dict.fromkeys([*choices.assistants, config.assistant, *config.set_aside]))  # its file may be gone
+    picked = bound_choice("assistant", names, config.assistant, partial(choices.pick_assistant, session.chat))
+    st.selectbox("Assistant", filter_mode=None, **picked)
+
+
+def _tools(session: Session) -> None:
+    config = session.config
+    on = {tool.name for tool in session.catalog.switched_on(config, session.provider.small)}
+    notes(session.problems, "error")
+    for title, group in session.catalog.groups.items():
+        st.html(html.tag("p", "v-group", title))
+        for tool in group:
+            summary = html.opening(reworded(tool, config).summary, 38)
+            toggle = partial(session.choices.toggle, session.chat, tool.name)
+            label = f"{plain(tool.name)}  \n:gray[:small[{plain(summary)}]]"
+            st.toggle(label, **bound(f"tool.{tool.name}", tool.name in on, toggle))
+
+
+def _settings(session: Session) -> None:
+    choices, config = session.choices, session.config
+    typed = bound("system", config.system, partial(choices.set_prompt, session.chat))
+    st.text_area("System prompt", height=170, max_chars=max(50_000, len(config.system)), **typed)
+    assistant = choices.assistants.get(config.assistant)
+    reset = session.later(choices.reset_assistant, session.chat, config.assistant)
+    unchanged = not assistant or config == config.with_role_of(assistant.config)
+    st.button("Reset the prompt and tools", icon=":material/undo:", type="tertiary", disabled=unchanged, on_click=reset)
+    st.number_input("Output limit, in tokens", *OUTPUT_TOKENS, step=1024, **_setting(session, "max_tokens"))
+    effort = _setting(session, "effort")
+    efforts = ["low", "medium", "high"]
+    st.segmented_control("Reasoning effort", efforts, default=effort.pop("value"), format_func=str.title, **effort)
+    st.number_input("Step limit", 1, limits.most_steps(session.access), **_setting(session, "max_steps"))
+    if session.provider.takes_temperature(_model_id(session)):
+        typed = _setting(session, "temperature")
+        st.session_state.setdefault(typed["key"], typed.pop("value"))  # with a default, it could not be emptied
+        st.number_input("Temperature", *TEMPERATURES, value=None, step=0.1, placeholder="The model's default", **typed)
+
+
+def _setting(session: Session, name: str) -> dict[str, Any]:
+    return bound(name, getattr(session.config, name), partial(session.choices.set, session.chat, name))

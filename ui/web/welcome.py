@@ -1,0 +1,107 @@
+"""The first screen: what to ask, and three ways in for someone who has no model yet."""
+
+import streamlit as st
+
+from vitrina.agent.hosting import budget
+from vitrina.agent.providers.ollama import Ollama
+from vitrina.agent.providers.tour import LABEL, scripts
+from vitrina.agent.transcript import Turn
+from vitrina.ui.render import html
+from vitrina.ui.web import local_model, sidebar
+from vitrina.ui.web.session import Session
+from vitrina.ui.web.widgets import plain
+
+STARTERS = 4
+OLLAMA_MODELS = 6
+
+
+def draw(session: Session) -> None:
+    st.title("Watch an AI agent work", anchor=False)
+    st.html(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
+    if session.provider.missing:
+        _tours(session)
+        _ways_to_a_model(session)
+    else:
+        _starters(session)
+        _tours(session)
+
+
+def offer_a_model(session: Session, turn: Turn) -> None:
+    """Under a turn that failed for want of a model or a key. Once there is a model, the turn goes on by itself."""
+    offered = st.session_state.pop("offered", None) == (session.chat.id, turn.position)
+    if not (turn.halt and turn.halt.reason == "fault"):
+        return
+    if session.provider.missing:
+        st.session_state.offered = session.chat.id, turn.position
+        st.markdown("Pick a model, and the chat carries on from here.")
+        _ways_to_a_model(session)
+    elif offered:
+        session.soon(session.chat.resume, turn.position, session.choices.agent)
+        st.rerun()
+    elif turn.halt.cause.code in ("bad key", "odd key"):  # on a phone, the sidebar is out of sight
+        sidebar.login_fields(session, "retry")
+
+
+def _ways_to_a_model(session: Session) -> None:
+    if session.access.owner:
+        local, key = st.columns(2, border=True)
+        with local:
+            st.markdown("**Run a model on this computer**")
+            _ollama(session)
+            local_model.panel(session, "welcome")
+    else:
+        key = st.container(border=True)
+    with key, st.container(gap="xsmall"):
+        st.markdown("**Paste a key**")
+        sidebar.provider_picker(session, "welcome")
+        sidebar.login_fields(session, "welcome")
+        st.caption("It stays in this tab's session, and is never saved.")
+    if not session.access.owner and budget.daily_dollars() is None:
+        st.caption(
+            "You are a visitor here, so the host's models are closed. A host opens them with `VITRINA_DAILY_BUDGET`, "
+            "`VITRINA_VISITOR_MODELS` and `VITRINA_VISITOR_RATE`: see docs/hosting.md."
+        )
+
+
+def _begin(session: Session, question: str, tour: str = "") -> None:
+    if not session.chat.state.begun:  # a double click asks once
+        session.send(question, tour=tour)
+
+
+def _starters(session: Session) -> None:
+    on = session.agent().offered.keys()
+    assistant = session.choices.assistants.get(session.config.assistant)
+    fitting = [starter.ask for starter in (assistant.starters if assistant else ()) if on >= set(starter.needs)]
+    with st.container(gap="xsmall", key="starters"):
+        st.html(html.tag("p", "v-group", "Try asking"))
+        for question in list(dict.fromkeys(fitting))[:STARTERS]:
+            st.button(plain(question), width="stretch", wrap=True, on_click=session.later(_begin, session, question))
+
+
+def _tours(session: Session) -> None:
+    first_visit = bool(session.provider.missing)
+    with st.container(gap="xsmall", key="tours"):
+        st.html(html.tag("p", "v-group", "Take a tour · no key needed"))
+        with st.container(horizontal=True, gap="xsmall"):
+            for place, script in enumerate(scripts().values()):
+                st.button(
+                    f"**{plain(script.title)} tour**  \n:small[{plain(script.about)}]",
+                    wrap=True,
+                    width=134,
+                    type="primary" if first_visit and not place else "secondary",
+                    on_click=session.later(_begin, session, script.question, script.name),
+                )
+        st.caption(plain(f"{LABEL}."))
+
+
+def _ollama(session: Session) -> None:
+    if "ollama's models" not in st.session_state:
+        st.session_state["ollama's models"] = Ollama(session.access).glance()
+    if (models := st.session_state["ollama's models"]) is not None:
+        st.caption(
+            "Ollama is running, with:" if models else "Ollama is running, but has no model. Try `ollama pull qwen3`."
+        )
+        with st.container(horizontal=True, gap="xsmall"):
+            for model in models[:OLLAMA_MODELS]:
+                use = session.later(session.choices.pick_model, session.chat, Ollama.name, model)
+                st.button(plain(model), icon=":material/play_arrow:", on_click=use)
