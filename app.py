@@ -1,5 +1,18 @@
-"""Vitrina: `streamlit run app.py`."""
+"""Vitrina: `streamlit run app.py`. This draws what all pages share, and then the page that the URL names.
 
-from vitrina.ui.web import navigation
+The input box and the sidebar are drawn here, so that the browser keeps what is typed in them when the page changes.
+"""
 
-navigation.navigate()
+from vitrina.ui.web import input_box, navigation
+
+page = navigation.menu()
+input_box.draw()
+
+# On a server that has just started, the rest takes a moment to import. The person can begin to type meanwhile.
+from vitrina.ui.web import layout  # noqa: E402
+from vitrina.ui.web.session import current_session  # noqa: E402
+
+session = current_session()
+session.catch_up(page.title.lower())  # sends the message from the box, or acts on a click
+layout.draw(session)
+navigation.run(page)

@@ -4,49 +4,53 @@ import io
 import json
 import re
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from time import time
 from typing import Literal
 
 from vitrina.agent.context import Request, part_tokens
 from vitrina.agent.problems import Problem
-from vitrina.agent.transcript import Call, Finish, Json, Part, Reply, Result, Text, Thought, Usage, encodable
+from vitrina.agent.transcript import Call, Finish, Json, Part, Reply, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 SHORT_CHARACTERS = 1000  # a longer part grows in a buffer, because copying it for each chunk takes quadratic time
 
+# It gets each call once its arguments are whole, with the calls before it, and returns the call as it should be kept.
+OnCall = Callable[[Call, Sequence[Call]], Call]
+
 
 class Draft:
-    """`on_call` gets each call once its arguments are whole, and returns it as it should be kept."""
-
     def __init__(
         self,
         request: Request,
         used_ids: Collection[str] = (),
-        on_call: Callable[[Call], Call] = lambda call: call,
+        on_call: OnCall = lambda call, earlier: call,
         on_change: Callable[[bool], None] = lambda urgent: None,
     ) -> None:
         self.request = request
-        self.results: dict[str, Result] = {}  # of calls that finished before the reply did
         self.finish: Finish = "broken"
         self.usage: Usage | None = None
         self.accepted = False  # the provider took the request, and so may bill it
-        self.digest = self.lesson = ""
-        self.status = ""  # what the person is waiting for, if it is not just the model
+        self.digest = self.lesson = self.status = ""
         self.at = time()
         self._parts: list[Part] = []
         self._buffers: dict[int, io.StringIO] = {}  # the whole text of each long part, by its place
         self._braces: dict[int, _Braces] = {}
         self._used_ids = set(used_ids)
         self._on_call, self._on_change = on_call, on_change
-        self._sealed = False
+        self._sealed = False  # the last part has ended, so more text begins a new one
 
     @property
     def parts(self) -> list[Part]:
         """The parts so far. Any thread may ask."""
         buffers, parts = self._buffers.copy(), self._parts.copy()
         return [_with_text(part, buffers[at].getvalue()) if at in buffers else part for at, part in enumerate(parts)]
+
+    @property
+    def has_content(self) -> bool:
+        """Whether any text or any whole call has arrived. Reasoning does not count."""
+        return any(part.kind == "text" or (part.kind == "call" and part.whole) for part in self._parts)
 
     def write(self, kind: Literal["text", "thought"], delta: str) -> None:
         if not delta:
@@ -58,7 +62,7 @@ class Draft:
             self._add(Text(encodable(delta)) if kind == "text" else Thought(encodable(delta)))
 
     def seal(self, kind: Literal["text", "thought"], opaque: Json | None) -> None:
-        """End the current text or thought, which may be empty, and attach what the model wants back with it."""
+        """End the current text or thought, which may be empty, and attach the data that must go back with it."""
         if self._sealed or not self._parts or self._parts[-1].kind != kind:
             self._parts.append(Text("") if kind == "text" else Thought(""))
         self.attach(len(self._parts) - 1, opaque)
@@ -76,7 +80,7 @@ class Draft:
         self.attach([part.kind for part in self._parts].index("thought"), opaque)
 
     def begin_call(self, id: str | None, name: str) -> int:
-        """Return the call's place. An id that is missing, repeated or unfit for some provider is replaced."""
+        """Add a call and return its place. An id that is missing, repeated or invalid for any provider is replaced."""
         if not id or id in self._used_ids or not PORTABLE_ID.fullmatch(id):
             id = f"call_{secrets.token_hex(6)}"
         self._used_ids.add(id)
@@ -97,7 +101,7 @@ class Draft:
         if call.arguments == "{}" and delta.startswith("{"):  # that was a placeholder
             self._parts[place], self._braces[place] = replace(call, arguments=""), _Braces()
         self._grow(place, delta)
-        # The APIs' own "done" events also fire for arguments that were cut short. JSON that parses was not.
+        # The APIs' own "done" events also fire for arguments that were cut short, so only valid JSON counts as whole.
         if self._braces[place].closed_by(delta) and parsed_arguments(self._whole_call(place)):
             self._complete(place)
         self._on_change(False)
@@ -110,6 +114,7 @@ class Draft:
                     self._complete(place)
 
     def tell(self, status: str) -> None:
+        """Show the person what they are waiting for, such as a model that is loading."""
         self.status = status
         self._on_change(True)
 
@@ -155,7 +160,8 @@ class Draft:
         return replace(call, arguments=self._buffers[place].getvalue()) if place in self._buffers else call
 
     def _complete(self, place: int) -> None:
-        self._parts[place] = self._on_call(replace(self._whole_call(place), whole=True))
+        earlier = [part for part in self._parts[:place] if part.kind == "call"]
+        self._parts[place] = self._on_call(replace(self._whole_call(place), whole=True), earlier)
         self._buffers.pop(place, None)
 
 

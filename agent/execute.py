@@ -15,7 +15,8 @@ from pydantic_core import to_json
 
 from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
 from vitrina.agent.errors import Refused, ToolError
-from vitrina.agent.event_loop import in_thread
+from vitrina.agent.event_loop import in_thread, submit
+from vitrina.agent.paging import cap
 from vitrina.agent.tool import Output, Tool, ToolContext
 from vitrina.agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
 
@@ -47,6 +48,12 @@ async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
         )
     text = encodable(text) if text.strip() else "(no output)"
     return Result(call.id, status, text, displays, effects=effects, at=started, seconds=time() - started)
+
+
+def run_directly(tool: Tool, arguments: str, context: ToolContext) -> Result:
+    """Run a call that the person wrote, and wait for it. No model is involved, and no approval is needed."""
+    call = Call("call", tool.name, arguments, whole=True)
+    return cap(submit(execute(call, {tool.name: tool}, context)).result(), None)
 
 
 async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Preview | Result:

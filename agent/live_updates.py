@@ -1,50 +1,46 @@
-"""Following chats as they change."""
-
-from __future__ import annotations
+"""Following a chat while it works, as the page and the terminal do."""
 
 import asyncio
 import threading
-from collections.abc import Generator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field, replace
 
-if TYPE_CHECKING:
-    from vitrina.agent.chat import Chat
+from vitrina.agent.chat import Chat
+from vitrina.agent.transcript import Reply, Result, Turn
 
 FRAME_SECONDS = 1 / 15  # for more of the same text; anything else is drawn at once
 FRAMES_A_SECOND_IN_ALL = 120  # shared among watchers, so that a crowd gets fewer frames and not later ones
 QUIET_SECONDS = 0.25
 
-_watchers: set[Watcher] = set()
+_watchers: set[Callable[[bool], None]] = set()
 
 
-class Watcher:
-    def __init__(self) -> None:
-        self.changed, self.urgent = threading.Event(), threading.Event()
+@dataclass(frozen=True)
+class Live:
+    """What is happening in a turn and is not in the transcript yet."""
 
-    def wake(self, urgent: bool) -> None:
-        for event in (self.changed, self.urgent) if urgent else (self.changed,):
-            if not event.is_set():
-                event.set()
-
-
-class _IdleWatcher(Watcher):
-    def __init__(self) -> None:
-        self.news = asyncio.Event()
-
-    def wake(self, urgent: bool) -> None:
-        if urgent:
-            self.news.set()
+    busy: bool = False
+    reply: Reply | None = None  # as far as it has streamed
+    results: dict[str, Result] = field(default_factory=dict)  # of the calls that finished before that reply did
+    started: frozenset[str] = frozenset()
+    status: str = ""
 
 
-async def until_idle(chat: Chat) -> None:
-    """Wait, on the loop, until nothing more will happen in the chat without the person."""
-    chat.watchers.add(watcher := _IdleWatcher())
-    try:
-        while chat.busy:
-            watcher.news.clear()
-            await watcher.news.wait()
-    finally:
-        chat.watchers.discard(watcher)
+def snapshot(chat: Chat) -> tuple[Turn, Live]:
+    """The chat's last turn as of one moment, though the loop goes on changing it."""
+    busy, run = chat.busy, chat.run
+    if not run:
+        turn = chat.turn
+        return turn, Live(busy and not turn.over)
+    draft, retrying, started = run.model.draft, run.model.retrying, frozenset(run.tools.started)
+    turn = chat.turn  # Read last, so that a reply which finishes just now is in one place or both, never in neither.
+    live = Live(busy and not turn.over, started=started)
+    if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
+        # Nothing is streaming: the draft belongs to an earlier turn, or is in this turn's transcript by now.
+        return turn, replace(live, status=f"{retrying.what}. Trying again" if retrying else "")
+    request = draft.request
+    reply = Reply(request.setup.model, tuple(draft.parts), "broken", left_out=request.left_out, lesson=draft.lesson)
+    return turn, replace(live, reply=replace(reply, at=draft.at), results=run.tools.results.copy(), status=draft.status)
 
 
 def frames(*chats: Chat) -> Generator[bool]:
@@ -52,21 +48,45 @@ def frames(*chats: Chat) -> Generator[bool]:
 
     While nothing happens it yields False now and then, so that the caller can give up.
     """
-    watcher = Watcher()
+    changed, urgent_change = threading.Event(), threading.Event()
+
+    def wake(urgent: bool) -> None:
+        if not changed.is_set():  # setting takes a lock, and this is called for every token
+            changed.set()
+        if urgent:
+            urgent_change.set()
+
     groups = [_watchers, *(chat.watchers for chat in chats)]
     for group in groups:
-        group.add(watcher)
+        group.add(wake)
     try:
         while True:
-            watcher.urgent.clear()
-            watcher.changed.clear()
+            urgent_change.clear()
+            changed.clear()
             busy = any(chat.busy for chat in chats)
             yield True
             if not busy:
                 return
-            watcher.urgent.wait(max(FRAME_SECONDS, len(_watchers) / FRAMES_A_SECOND_IN_ALL))
-            while not watcher.changed.wait(QUIET_SECONDS):
+            urgent_change.wait(max(FRAME_SECONDS, len(_watchers) / FRAMES_A_SECOND_IN_ALL))
+            while not changed.wait(QUIET_SECONDS):
                 yield False
     finally:
         for group in groups:
-            group.discard(watcher)
+            group.discard(wake)
+
+
+async def until_idle(chat: Chat) -> None:
+    """Wait, on the event loop, until nothing more will happen in the chat without the person."""
+    changed = asyncio.Event()
+
+    def wake(urgent: bool) -> None:
+        if urgent:
+            changed.set()
+
+    chat.watchers.add(wake)
+    try:
+        while chat.busy:
+            changed.clear()
+            await changed.wait()
+    finally:
+        chat.watchers.discard(wake)

@@ -357,6 +357,15 @@ def joined(replies: Sequence[Reply]) -> list[Reply]:
     return result
 
 
+def total_usage(replies: Sequence[Reply]) -> Usage:
+    return Usage(
+        input=sum(reply.usage.input for reply in replies),
+        output=sum(reply.usage.output for reply in replies),
+        cache_read=sum(reply.usage.cache_read for reply in replies),
+        estimated=any(reply.usage.estimated for reply in replies),
+    )
+
+
 def effects(entries: Sequence[Entry], code: str) -> list[dict[str, str]]:
     """The values of each effect of one kind, in order."""
     holders = (entry for entry in entries if entry.kind == "user" or entry.kind == "result")

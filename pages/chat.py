@@ -1,45 +1,33 @@
-"""The chat."""
+"""The chat, from top to bottom. The input box below it, and the sidebar, are drawn by app.py.
+
+By the time this runs, a new message has gone from the box through `Session.send` and `Chat.send` to the agent loop,
+which works in the background. This page only watches it.
+"""
 
 import streamlit as st
 
-from vitrina.ui.web import chat_list, chat_notes, layout, transcript_view, turn_controls, welcome
+from vitrina.ui.web import chat_notes, layout, transcript_view, turn_controls, welcome
 from vitrina.ui.web.painter import Painter, follow
 
-session = layout.enter()
+session = layout.begin_page()
 chat = session.chat
 
-# The page keeps this shape whatever happens, so that nothing shifts or lingers while an answer streams.
-page = st.container(gap=None)
-top, intro, turns = page.container(gap=None), page.empty(), page.container(gap=None)
-controls, bottom = page.empty(), page.container(gap=None)
-stop = st.bottom.empty()
-if not chat.idle:
-    with stop.container(key="stop", horizontal_alignment="right"):
-        turn_controls.stop_button(session, chat)
+with st.container(gap=None):
+    stop = turn_controls.stop_button(session)  # floats above the input box
+    welcome.draw(session)  # only in an empty chat
+    last_turn = transcript_view.draw(session)
+    controls = st.empty()  # Retry, Edit and the like, once the loop has stopped
+    notes = Painter(session, chat, "notes")  # queued messages, and warnings
 
-if not chat.state.begun:
-    with intro.container():
-        welcome.draw(session)
-last_turn = transcript_view.draw(session, turns)
-above, below = Painter(session, chat, top, "above"), Painter(session, chat, bottom, "below")
-for _ in follow(session, chat):
+for _ in follow(session, chat):  # once for each frame, until the loop stops
     if last_turn:
         last_turn.paint()
-    elif chat.entries:
-        st.rerun()
-    notes = [*filter(None, [chat_notes.notes(session)])]
-    above.paint([] if last_turn else notes)  # on a phone, the end of the welcome is out of sight
-    below.paint(notes if last_turn else [])
+    notes.paint(chat_notes.blocks(session))
 
 if chat.idle:
     stop.empty()
 if last_turn and not chat.busy:
-    turn = last_turn.turn
     with controls.container(key="controls"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            turn_controls.turn_buttons(session, chat, turn)
-            if turn.over:
-                export = session.later(session.open_dialog, chat_list.manage, chat.id)
-                st.button("Export", icon=":material/ios_share:", type="tertiary", on_click=export)
-        welcome.offer_a_model(session, turn)
-layout.leave(session)
+        turn_controls.draw(session, last_turn.turn)
+        welcome.offer_a_model(session, last_turn.turn)
+layout.end_page(session)

@@ -7,7 +7,7 @@ import streamlit as st
 from vitrina.agent import providers
 from vitrina.agent.chat import Chat
 from vitrina.agent.errors import Refused
-from vitrina.agent.providers.tour import Tour, scripts
+from vitrina.agent.providers.tour import Script, script_of, scripts
 from vitrina.agent.storage import chats
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Json
@@ -17,8 +17,9 @@ from vitrina.ui.web import layout, widgets
 from vitrina.ui.web.choices import PICKABLE
 from vitrina.ui.web.painter import Painter, follow
 from vitrina.ui.web.transcript_view import LastTurn
+from vitrina.ui.web.widgets import show
 
-session = layout.enter()
+session = layout.begin_page()
 choices, state = session.choices, st.session_state
 NAMES = "ABCD"
 
@@ -30,26 +31,19 @@ def kept(key: str) -> Json:
 
 def models() -> list[str]:
     """The sidebar's model first, then those of every provider that is ready, then the tours."""
-    ready = [
-        name
-        for name in PICKABLE
-        if not choices.login(name).missing and (PICKABLE[name].configured() or name in choices.keys)
-    ]
-    known = [f"{name}:{model}" for name in ready for model in choices.login(name).known_models or [""]]
-    current = [] if session.provider.missing else [choices.named_in_full(session.config.model)]
+    set_up = [name for name in PICKABLE if choices.client(name).configured or name in choices.keys]
+    ready = [name for name in set_up if not choices.client(name).missing]
+    known = [f"{name}:{model}" for name in ready for model in choices.client(name).known_models or [""]]
+    current = [] if session.client.missing else [choices.named_in_full(session.config.model)]
     return list(dict.fromkeys([*current, *known, *(f"tour:{name}" for name in scripts())]))
 
 
-def column_of(name: str) -> tuple[str, Chat, str]:
+def column_of(name: str) -> tuple[str, Chat, Script | None]:
     """A column's title, its chat, and the tour that it plays. It starts from the sidebar's set-up."""
     model, prompt = state[f"model of {name}"].strip(), state[f"prompt of {name}"].strip()
-    config, tour = replace(session.config, stepping=False), ""
-    if providers.find(model) is not Tour:
-        config = replace(config, model=model)
-    elif (tour := model.partition(":")[2]) in scripts():
-        config = config.with_tools(scripts()[tour].tools)
-    else:
-        raise Refused(f"There is no tour called {tour!r}. There are: {', '.join(scripts())}.")
+    config, tour = replace(session.config, stepping=False), script_of(model)
+    providers.find(model)  # refuses a provider that does not exist
+    config = tour.with_its_tools(config) if tour else replace(config, model=model)
     title = f"{name} · {model}"
     if not state[f"tools of {name}"]:
         config, title = config.with_only([]), f"{title}, no tools"
@@ -58,26 +52,26 @@ def column_of(name: str) -> tuple[str, Chat, str]:
     return title, Chat.temporary(session.access, State(config=config)), tour
 
 
-def stop(columns: list[Chat]) -> None:
-    for chat in columns:
+def stop(compared: dict[str, Chat]) -> None:
+    for chat in compared.values():
         chat.stop()
 
 
 def start() -> None:
     columns = [column_of(name) for name in NAMES[: state["set-ups"]]]
-    question = state.question.strip() or next((scripts()[tour].question for _, _, tour in columns if tour), "")
+    question = state.question.strip() or next((tour.question for _, _, tour in columns if tour), "")
     if not question:
         raise Refused("Type a question first.")
-    stop(list(state.get("compared", {}).values()))
-    compared = state.compared = {}
+    stop(session.memory.compared)
+    compared = session.memory.compared = {}
     for title, chat, tour in columns:
-        chat.send(question, choices.agent, tour=tour)
+        chat.send(question, choices, tour=tour.name if tour else "")
         compared[title] = chat
 
 
 def continue_as_chat(chat: Chat) -> None:
-    if session.chat.state.history is not chat.state.history:  # a double click makes one chat
-        session.show(chats.copy(chat, chat.state))
+    copied_already = session.chat.state.history is chat.state.history  # as after a double click
+    session.show(session.chat if copied_already else chats.copy(chat, chat.state))
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -95,19 +89,19 @@ with st.form("compare", border=False), st.container(horizontal=True, vertical_al
     st.form_submit_button("Compare", type="primary", on_click=session.later(start))
 widgets.notes([session.notice], "error")
 
-compared: dict[str, Chat] = state.get("compared", {})
+compared = session.memory.compared
 asked, stop_slot, columns, summary = st.empty(), st.empty(), st.empty(), st.empty()
 if compared:
     question = next(iter(compared.values())).turn.user.text
-    asked.html(html.tag("p", "v-lead v-text", f"Asked: {html.opening(question, 300, 3)}"))
+    show(html.tag("p", "v-lead v-text", f"Asked: {html.opening(question, 300, 3)}"), asked)
 if any(not chat.turn.over for chat in compared.values()):
-    stop_slot.container().button("Stop", icon=":material/stop:", on_click=session.later(stop, list(compared.values())))
+    stop_slot.container().button("Stop", icon=":material/stop:", on_click=session.later(stop, compared))
 views, buttons = [], []
 for (title, chat), column in zip(compared.items(), columns.container().columns(len(compared) or 1), strict=False):
-    column.html(html.tag("p", "v-group", title))
-    painter = Painter(session, chat, column.container(gap=None), f"column-{title[0]}")
-    views.append(LastTurn(painter, Answer(buttons=False), chat.turn))
-    buttons.append(column.empty())
+    with column:
+        show(html.tag("p", "v-group", title))
+        views.append(LastTurn(Painter(session, chat, f"column-{title[0]}"), Answer(buttons=False), chat.turn))
+        buttons.append(st.empty())
 for _ in follow(session, *compared.values()):
     for view in views:
         view.paint()
@@ -118,7 +112,6 @@ for (title, chat), slot in zip(compared.items(), buttons, strict=True):
         slot.container().button(f"Continue {title[0]} as a chat", f"continue.{chat.id}", on_click=keep)
 if compared and all(chat.turn.over for chat in compared.values()):
     stop_slot.empty()
-    summary.container().html(
-        html.wrap("div", "v-tall", comparison.table({title: chat.turn for title, chat in compared.items()}))
-    )
-layout.leave(session)
+    table = comparison.table({title: chat.turn for title, chat in compared.items()})
+    show(html.tag("div", "v-tall", table), summary.container())
+layout.end_page(session)

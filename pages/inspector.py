@@ -2,22 +2,21 @@
 
 import streamlit as st
 
-from vitrina import Chart, Figure, Table
+from vitrina import Chart
 from vitrina.agent import providers
-from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.exchanges import PARTS, exchanges
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Json, turns
-from vitrina.ui.render import displays, html, inspection
+from vitrina.ui.render import html, inspection
 from vitrina.ui.render.charts import echarts_option
-from vitrina.ui.render.turns import dollars
 from vitrina.ui.web import layout, navigation, widgets
 from vitrina.ui.web.painter import follow
+from vitrina.ui.web.widgets import show
 
 COPIED_TOKENS = 50_000  # what can be copied has to be sent to the browser beforehand
 QUIET_DOWNLOAD: Json = {"type": "tertiary", "on_click": "ignore"}
 
-session = layout.enter()
+session = layout.begin_page()
 chat = session.chat
 history = chat.state.history
 entries = history.entries
@@ -29,7 +28,7 @@ def keep_up() -> None:
     for _ in follow(session, chat):
         if chat.entries is not entries and not chat.busy:
             st.rerun()
-    layout.leave(session)
+    layout.end_page(session)
 
 
 def inspect(id: str) -> None:
@@ -50,32 +49,13 @@ titles = {id: f"{number}. {html.opening(turn.user.text, 90, 1)}" for id, (number
 st.selectbox("Turn", format_func=titles.__getitem__, **widgets.bound_choice("turn", list(answered), wanted, inspect))
 number, turn = answered[wanted]
 steps = exchanges(entries, turn)
-scripted = any(reply.scripted for reply in turn.replies)
 
 so_far = [reply for earlier in every_turn[:number] for reply in earlier.replies]
-used = [reply.usage for reply in turn.replies]
-estimate = "est. " * any(usage.estimated for usage in used)
-figures = [
-    Figure(
-        "Context now", f"{next((u.input for u in reversed(used) if u.input), 0):,}", f"{estimate}tokens, last request"
-    ),
-    Figure(
-        "Billed this turn",
-        f"{sum(u.input for u in used):,}",
-        f"{estimate}tokens in, {sum(u.output for u in used):,} out",
-    ),
-    Figure(
-        "Billed so far",
-        f"{sum(r.usage.input for r in so_far):,}",
-        f"{estimate}tokens in, {sum(r.usage.output for r in so_far):,} out",
-    ),
-    Figure("Cached", f"{sum(u.cache_read for u in used):,}", "of this turn's tokens in"),
-    Figure("Cost", dollars(total_cost(turn.replies)) or "–", f"so far: {dollars(total_cost(so_far)) or 'no price'}"),
-]
-st.html(html.tag("p", "v-scripted", LABEL * scripted) + "".join(map(str, displays.pieces(figures))))
+label = html.optional("p", "v-scripted", LABEL if any(reply.scripted for reply in turn.replies) else "")
+show(label + inspection.headline(turn.replies, so_far))
 
 st.subheader("Timeline", anchor=False)
-st.html(inspection.timeline(turn))
+show(inspection.timeline(turn))
 
 st.subheader("Tokens by part", anchor=False)
 st.caption(
@@ -85,13 +65,7 @@ tokens = [step.tokens() for step in steps]
 labels = inspection.labels(turn)
 chart = Chart("bar", list(labels), {part: [parts[part] for parts, _ in tokens] for part in PARTS})
 st.echarts_chart(echarts_option(chart, stacked=True), height=280, renderer="svg")
-rows = [
-    [label, *parts.values(), sum(parts.values()), usage.cache_read, usage.output, dollars(total_cost([step.reply]))]
-    for label, (parts, _), usage, step in zip(labels, tokens, used, steps, strict=True)
-]
-table = displays.table(Table(["Step", *PARTS, "Total in", "Cached", "Out", "Cost"], rows))  # type: ignore[arg-type]
-by_tool = Table(["Tool", "Tokens in each request"], [[name, size] for name, size in tokens[-1][1].items()])
-st.html(table + html.details("Tool definitions, one by one", displays.table(by_tool)) * bool(by_tool.rows))
+show(inspection.token_tables(turn, tokens))
 
 st.subheader("Request and reply", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -105,7 +79,7 @@ previous = steps[place - 1] if place else next((exchanges(entries, each)[-1] for
 known = step.request.setup.model.partition(":")[0] in providers.PROVIDERS
 request, reply = st.columns([3, 2])
 with request:
-    st.html(html.tag("p", "v-group", f"Request to {step.request.setup.model}"))
+    show(html.tag("p", "v-group", f"Request to {step.request.setup.model}"))
     if step.reply.scripted:
         st.caption("A tour sends nothing. This is what a real model would have been sent.")
     elif known:
@@ -115,21 +89,19 @@ with request:
             st.caption("This is built again from the transcript, which has no record to check it against.")
         with st.container(horizontal=True, vertical_alignment="center"):
             if step.request.tokens < COPIED_TOKENS:
-                st.html(html.button("Copy as curl", copy=inspection.curl(step)), width="content")
+                show(html.button("Copy as curl", copy=inspection.curl(step)), width="content")
             else:
                 st.download_button("Download as curl", lambda: inspection.curl(step), "request.sh", **QUIET_DOWNLOAD)
             st.download_button(
                 "Download the exact body", lambda: inspection.exact(step.body), "request.json", **QUIET_DOWNLOAD
             )
     if view == "JSON" and known:
-        st.html(
-            inspection.json_request(step, previous if previous and previous.reply.model == step.reply.model else None)
-        )
+        show(inspection.json_request(step, previous if previous and previous.reply.model == step.reply.model else None))
     else:
-        st.html(inspection.readable_request(step, previous))
+        show(inspection.readable_request(step, previous))
 with reply:
-    st.html(html.tag("p", "v-group", "Reply"))
-    st.html(inspection.json_reply(step.reply) if view == "JSON" else inspection.readable_reply(step.reply))
+    show(html.tag("p", "v-group", "Reply"))
+    show(inspection.json_reply(step.reply) if view == "JSON" else inspection.readable_reply(step.reply))
     if turn.halt and step is steps[-1] and not step.reply.problem:
         widgets.notes([turn.halt.text], "warning")
 keep_up()

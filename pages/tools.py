@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+from markupsafe import Markup
 
 from vitrina import Table, Tool
 from vitrina.agent import settings
 from vitrina.agent.chat import Chat
 from vitrina.agent.context import tool_tokens
-from vitrina.agent.event_loop import submit
-from vitrina.agent.execute import execute
-from vitrina.agent.paging import cap
+from vitrina.agent.displays import Cell
+from vitrina.agent.execute import run_directly
 from vitrina.agent.storage import chats
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Call
@@ -21,12 +21,13 @@ from vitrina.ui.render import displays, html, inspection
 from vitrina.ui.render.cards import call_card
 from vitrina.ui.web import layout, mcp_panel, schema_form, widgets
 from vitrina.ui.web.painter import Painter
+from vitrina.ui.web.widgets import show
 
-session = layout.enter()
+session = layout.begin_page()
 config, tools = session.config, session.catalog.tools
 
 
-def source(tool: Tool) -> str:
+def source(tool: Tool) -> Markup:
     module = getattr(tool.function, "__module__", "") or ""
     if module.startswith("vitrina.agent.mcp"):
         return html.note("This tool runs on an MCP server, which does not share its source.")
@@ -40,19 +41,20 @@ def source(tool: Tool) -> str:
 
 def try_out(tool: Tool, values: dict[str, object]) -> None:
     """A trial changes nothing in the open chat: it gets a copy of its files and shop, which later trials share."""
-    chat = session.chat
-    place, bench, results = st.session_state.get("bench", (None, None, []))
-    if place != (chat.id, chat.position):
-        bench, results = Chat.temporary(session.access, State(chat.state.history)), []
+    chat, memory = session.chat, session.memory
+    original = f"{chat.id} {chat.position}"
+    if memory.trial_chat and memory.trial_chat[0] == original:
+        _, copy, results = memory.trial_chat
+    else:
+        copy, results = Chat.temporary(session.access, State(chat.state.history)), []
         if tool.context_parameter:  # no other tool can see files
-            chats.copy_files(chat, bench)
-            st.session_state.bench = (chat.id, chat.position), bench, results
-    call = Call("trial", tool.name, schema_form.arguments(values), whole=True)
-    context = replace(bench.context, entries=(*bench.entries, *results))
-    result = cap(submit(execute(call, tools, context)).result(), None)
+            chats.copy_files(chat, copy)
+            memory.trial_chat = original, copy, results
+    arguments = schema_form.arguments(values)
+    result = run_directly(tool, arguments, replace(copy.context, entries=(*copy.entries, *results)))
     if result.effects:
         results.append(result)
-    st.session_state.trial = tool.name, call_card(call, result.status, result)
+    memory.trial_cards = {tool.name: [call_card(Call("trial", tool.name, arguments, True), result.status, result)]}
 
 
 @st.fragment(run_every=1)
@@ -72,17 +74,14 @@ with one:
     told, tried = st.columns(2, gap="medium")
     with told:
         st.subheader("What the model sees", anchor=False)
-        typed = widgets.bound(
-            f"description.{name}", tool.description, partial(session.choices.reword, session.chat, name)
-        )
+        reword = partial(session.choices.reword, session.chat, name)
+        typed = widgets.bound(f"description.{name}", tool.description, reword)
         st.text_area("Description", height=150, max_chars=20_000, **typed)
-        hint = (
-            "Reworded for this chat, and this tab's new ones; empty the box to undo"
-            if name in config.descriptions
-            else "Reword it to see the model's choice change"
-        )
+        hint = "Reword it to see the model's choice change"
+        if name in config.descriptions:
+            hint = "Reworded for this chat, and this tab's new ones; empty the box to undo"
         st.caption(f"{hint}. With its schema, it costs about {tool_tokens(tool.spec)} tokens in every request.")
-        st.html(html.wrap("div", "v-inside", html.code(inspection.pretty(tool.schema), "json")))
+        show(html.tag("div", "v-inside", html.code(inspection.pretty(tool.schema), "json")))
     with tried:
         st.subheader("Run it yourself", anchor=False)
         with st.form(f"try.{name}"):
@@ -98,28 +97,25 @@ with one:
                 if session.notice:
                     widgets.notes([session.notice], "error")
                     session.notice = ""
-        tried_name, card = st.session_state.get("trial", ("", ""))
-        Painter(session, session.chat, st.container(gap=None), "trial").paint([card] * (tried_name == name))
+        Painter(session, session.chat, "trial").paint(session.memory.trial_cards.get(name, []))
     st.subheader("Source", anchor=False)
-    st.html(source(tool))
+    show(source(tool))
 
 with overview:
-    on = session.agent().offered
-    specs = {name: reworded(tool, config).spec for name, tool in tools.items()} | {
-        name: tool.spec for name, tool in on.items()
-    }
+    on = session.equipment().offered
+    every = {name: reworded(tool, config) for name, tool in tools.items()} | on
     groups = {tool.name: title for title, group in session.catalog.groups.items() for tool in group}
-    rows = [
-        [name, groups.get(name, "Comes with any other"), "on" if name in on else "off", tool_tokens(spec)]
-        for name, spec in specs.items()
+    rows: list[list[Cell]] = [
+        [name, groups.get(name, "Comes with any other"), "on" if name in on else "off", tool_tokens(tool.spec)]
+        for name, tool in every.items()
     ]
     total = sum(tool_tokens(tool.spec) for tool in on.values())
     st.write(f"The tools that are on add about {total:,} tokens to every request, whether or not they are used.")
-    st.html(html.wrap("div", "v-tall", displays.table(Table(["Tool", "Group", "State", "Tokens, estimated"], rows))))  # type: ignore[arg-type]
+    show(html.tag("div", "v-tall", displays.table(Table(["Tool", "Group", "State", "Tokens, estimated"], rows))))
 
 with mcp:
     mcp_panel.panel(session)
 
 if session.access.owner and settings.paths("VITRINA_TOOL_FILES"):
     reload_when_saved()
-layout.leave(session)
+layout.end_page(session)

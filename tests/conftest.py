@@ -90,7 +90,7 @@ def model(model_server, monkeypatch):
     """The scripted model, with every provider pointed at it. The test fails if it was sent an invalid request."""
     for name, value in model_server.environment.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("vitrina.agent.loop.RETRY_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr("vitrina.agent.retries.RETRY_SECONDS", (0.01, 0.01))
     model_server.rejected.clear()
     yield model_server
     assert model_server.rejected == []

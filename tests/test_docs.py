@@ -54,7 +54,7 @@ def test_links_lead_to_files(page):
 def test_the_example_provider_works(model, monkeypatch):
     exec(examples("providers.md", "python")[0], example := {})
     monkeypatch.setitem(providers.PROVIDERS, "groq", example["Groq"])
-    assert "GROQ_API_KEY" in example["Groq"]().missing and not example["Groq"].configured()
+    assert "GROQ_API_KEY" in providers.client_for("groq").missing and not providers.client_for("groq").configured
     monkeypatch.setenv("GROQ_API_KEY", "its-key")
     monkeypatch.setenv("GROQ_BASE_URL", f"{model.url}/v1")
-    assert example["Groq"].configured() and Agent("groq").ask(model.play("Hello.")) == "Hello."
+    assert providers.client_for("groq").configured and Agent("groq").ask(model.play("Hello.")) == "Hello."

@@ -3,26 +3,26 @@
 import os
 
 from vitrina.agent.errors import Refused
+from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.providers.anthropic import Anthropic
 from vitrina.agent.providers.base import Provider
-from vitrina.agent.providers.bedrock import Bedrock
+from vitrina.agent.providers.bedrock import Bedrock, BedrockClient
+from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.compatible import Compatible
-from vitrina.agent.providers.local import Local
-from vitrina.agent.providers.ollama import Ollama
+from vitrina.agent.providers.credentials import Credentials
+from vitrina.agent.providers.local import Local, LocalClient
+from vitrina.agent.providers.ollama import Ollama, OllamaClient
 from vitrina.agent.providers.openai import OpenAI
-from vitrina.agent.providers.tour import Tour
+from vitrina.agent.providers.tour import Tour, TourClient
 
 PROVIDERS: dict[str, type[Provider]] = {
-    provider.name: provider
-    for provider in (
-        Anthropic,
-        OpenAI,
-        Bedrock,
-        Ollama,
-        Compatible,
-        Local,
-        Tour,
-    )
+    provider.name: provider for provider in (Anthropic, OpenAI, Bedrock, Ollama, Compatible, Local, Tour)
+}
+SPECIAL_CLIENTS: dict[type[Provider], type[Client]] = {
+    Bedrock: BedrockClient,
+    Ollama: OllamaClient,
+    Local: LocalClient,
+    Tour: TourClient,
 }
 
 
@@ -35,7 +35,13 @@ def find(model: str) -> type[Provider]:
     raise Refused(f"Name the model as provider:model, unlike {model!r}. The providers are {', '.join(PROVIDERS)}.")
 
 
+def client_for(model: str, access: Access = OWNER, key: str = "", url: str = "") -> Client:
+    """A client for the model's provider. `key` and `url` are what the person typed, if anything."""
+    provider = find(model)
+    return SPECIAL_CLIENTS.get(provider, Client)(provider(), Credentials(provider, access, key, url))
+
+
 def default_model() -> str:
     """VITRINA_MODEL, or else the first provider that the host has set up, or else ""."""
-    first = next((name for name, provider in PROVIDERS.items() if provider.configured()), "")
+    first = next((name for name in PROVIDERS if client_for(name).configured), "")
     return os.environ.get("VITRINA_MODEL", "").strip() or first

@@ -21,16 +21,18 @@ class Anthropic(Provider):
     label = "Anthropic"
     sdk = "anthropic"
     path = "/v1/messages"
+    models_path = "/v1/models?limit=1000"
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
     curl_headers: ClassVar[Json] = {"anthropic-version": "2026-10-21"}
     suggested: ClassVar[tuple[str, ...]] = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
 
-    async def list_models(self) -> dict[str, Traits]:
+    @classmethod
+    def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
         return {
             model["id"]: Traits(model.get("max_input_tokens") or Traits.window, model.get("max_tokens"))
-            for model in await self.fetch_list("/v1/models?limit=1000")
+            for model in listed
             if model.get("lifecycle") != "retired"
         }
 
@@ -55,9 +57,9 @@ class Anthropic(Provider):
         return body | {"messages": messages}
 
     async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
-        blocks: dict[int, Json] = {}
+        blocks: dict[int, Json] = {}  # the thinking blocks that are open, by index
         pieces: dict[int, dict[str, list[str]]] = {}  # of each thinking block's text and signature
-        calls: dict[int, int] = {}
+        calls: dict[int, int] = {}  # each call's place in the draft, by index
         counts: Json = {}
         async for event in events:
             match event:
@@ -104,7 +106,7 @@ def _block(part: Part) -> Json:
     if part.kind == "text":
         return {"type": "text", "text": part.text}
     signed = part.opaque or {}
-    return signed | {"type": "redacted_thinking" if "data" in signed else "thinking"}  # an import can claim any type
+    return signed | {"type": "redacted_thinking" if "data" in signed else "thinking"}  # an import can say any type
 
 
 def _user_blocks(message: Prompt | Step) -> list[Json]:

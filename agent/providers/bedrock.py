@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from vitrina.agent.context import Request
+from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.providers import sdks
 from vitrina.agent.providers.anthropic import BEFORE_ADAPTIVE_THINKING, Anthropic
 from vitrina.agent.providers.base import Traits
-from vitrina.agent.providers.diagnosis import diagnose
+from vitrina.agent.providers.client import Client
 from vitrina.agent.transcript import Json
 
 CREDENTIAL_VARIABLES = (
@@ -29,24 +30,7 @@ class Bedrock(Anthropic):
     key_variable = "AWS_BEARER_TOKEN_BEDROCK"
     url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
     suggested = ("global.anthropic.claude-sonnet-5-6",)
-
-    @classmethod
-    def configured(cls) -> bool:
-        """Without asking the instance metadata service, which stalls on a laptop."""
-        files = _aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials"), _aws_file("AWS_CONFIG_FILE", "config")
-        return super().configured() or any(map(os.environ.get, CREDENTIAL_VARIABLES)) or any(map(Path.is_file, files))
-
-    @classmethod
-    def shell_url(cls) -> str:
-        return "https://bedrock-runtime.${AWS_REGION:-us-east-1}.amazonaws.com/anthropic"
-
-    @property
-    def missing(self) -> str:
-        return "" if self.as_host and self.configured() else super().missing
-
-    @property
-    def url(self) -> str:
-        return self._endpoint("bedrock-runtime") + ("/anthropic" if self.key else "")
+    curl_url = "https://bedrock-runtime.${AWS_REGION:-us-east-1}.amazonaws.com/anthropic"
 
     @classmethod
     def encode(cls, request: Request) -> Json:
@@ -57,49 +41,60 @@ class Bedrock(Anthropic):
         body["messages"][-1]["content"][-1] |= marker
         return body
 
-    async def _stream(self, body: Json, *args: Any, **kwargs: Any) -> None:
-        if not self.key and BEFORE_ADAPTIVE_THINKING.search(body["model"]):
-            body = {"anthropic_version": "bedrock-2023-05-31", **body}
-        await super()._stream(body, *args, **kwargs)
 
-    def connect(self) -> Any:
-        if self.key:
-            return super().connect()
-        with self.faults():
-            if not self._session().get_credentials():
+class BedrockClient(Client):
+    """Without an API key, it signs requests with the host's AWS credentials."""
+
+    @property
+    def url(self) -> str:
+        return self._endpoint("bedrock-runtime") + ("/anthropic" if self.credentials.key else "")
+
+    @property
+    def configured(self) -> bool:
+        """This does not ask the instance metadata service, which stalls on a laptop."""
+        files = _aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials"), _aws_file("AWS_CONFIG_FILE", "config")
+        return super().configured or any(map(os.environ.get, CREDENTIAL_VARIABLES)) or any(map(Path.is_file, files))
+
+    @property
+    def missing(self) -> str:
+        return "" if self.credentials.as_host and self.configured else super().missing
+
+    async def _stream(self, body: Json, draft: Draft) -> None:
+        if not self.credentials.key and BEFORE_ADAPTIVE_THINKING.search(body["model"]):
+            body = {"anthropic_version": "bedrock-2023-05-31", **body}
+        await super()._stream(body, draft)
+
+    def _connect(self) -> Any:
+        if self.credentials.key:
+            return super()._connect()
+        with self._as_faults():
+            if not _session().get_credentials():
                 raise Fault("No AWS credentials were found: sign in to AWS, or paste a Bedrock API key.")
         build = sdks.load("anthropic").AsyncAnthropicBedrock
-        return build(aws_region=_region(), base_url=self.url, **sdks.options("anthropic"))
+        return build(aws_region=_region(), base_url=self.url, **sdks.options())
 
-    async def list_models(self) -> dict[str, Traits]:
-        if self.key:
+    async def _list_models(self) -> dict[str, Traits]:
+        if self.credentials.key:
             address = self._endpoint("bedrock") + "/inference-profiles?maxResults=1000"
-            page = await (await self.client()).get(address, cast_to=object)
+            page = await (await self._connected()).get(address, cast_to=object)
         else:
             page = await in_thread(self._list_with_credentials)
         names = [profile["inferenceProfileId"] for profile in page.get("inferenceProfileSummaries", ())]
         return {name: Traits() for name in names if "anthropic." in name}
 
     def _list_with_credentials(self) -> Any:
-        bedrock = self._session().client("bedrock", endpoint_url=self._endpoint("bedrock"))
+        bedrock = _session().client("bedrock", endpoint_url=self._endpoint("bedrock"))
         return bedrock.list_inference_profiles(maxResults=1000)
 
-    def _fault(self, error: Exception, started: bool) -> Fault | None:
-        if type(error).__module__.startswith("botocore"):
-            return Fault(f"AWS refused or could not be reached ({error}): check your credentials and region.")
-        if isinstance(error, ValueError) and "Bad response code" in str(error):  # an error inside an AWS stream
-            return diagnose(self.label, None, str(error))
-        return super()._fault(error, started)
-
     def _endpoint(self, service: str) -> str:
-        custom = os.environ.get(self.url_variable, "").rstrip("/").removesuffix("/anthropic")
+        custom = os.environ.get(Bedrock.url_variable, "").rstrip("/").removesuffix("/anthropic")
         return custom or f"https://{service}.{_region()}.amazonaws.com"
 
-    @staticmethod
-    def _session() -> Any:
-        import boto3
 
-        return boto3.Session(region_name=_region())
+def _session() -> Any:
+    import boto3
+
+    return boto3.Session(region_name=_region())
 
 
 def _aws_file(variable: str, name: str) -> Path:

@@ -1,14 +1,11 @@
 """Any server that speaks Chat Completions: Gemini, Groq, OpenRouter, vLLM, llama.cpp."""
 
 import hashlib
-import os
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
 
 from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
-from vitrina.agent.errors import Fault
 from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
 from vitrina.agent.providers.chat_deltas import ChatDeltas
 from vitrina.agent.providers.diagnosis import diagnose
@@ -29,35 +26,15 @@ class Compatible(Provider):
     key_variable = "VITRINA_COMPATIBLE_KEY"
     url_variable = "VITRINA_COMPATIBLE_URL"
     asks_for_url = True
-
-    @classmethod
-    def configured(cls) -> bool:
-        return super().configured() if cls.default_url else bool(os.environ.get(cls.url_variable))
+    list_first = True
 
     @classmethod
     def takes_temperature(cls, model: str) -> bool:
         return True
 
-    @property
-    def missing(self) -> str:
-        if self.default_url:  # a subclass for one service, which wants a key
-            return super().missing
-        if self.typed_url or (self.url and (self.as_host or self.key)):
-            return ""
-        return (
-            "The server needs an address: type it in the sidebar"
-            + self.access.owner * f" or set {self.url_variable}"
-            + "."
-        )
-
-    def traits_of(self, listed: Json) -> Traits:
-        sizes = [listed.get(field) for field in WINDOW_FIELDS]
-        return Traits(next((size for size in sizes if isinstance(size, int) and size > 0), Traits.window))
-
-    async def look_up(self, model: str) -> Traits:
-        with suppress(Fault):  # a server need not list its models
-            await self.models()
-        return await super().look_up(model)
+    @classmethod
+    def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
+        return {model["id"]: Traits(_window(model)) for model in listed}
 
     @classmethod
     def encode(cls, request: Request) -> Json:
@@ -76,7 +53,7 @@ class Compatible(Provider):
         messages: list[Json] = [{"role": "system", "content": setup.system}]
         for message in request.messages:
             if isinstance(message, Prompt) and messages[-1]["role"] == "tool" and MISTRAL.search(request.model):
-                messages.append({"role": "assistant", "content": "(Stopped.)"})  # it takes no user after a tool
+                messages.append({"role": "assistant", "content": "(Stopped.)"})  # Mistral needs a reply in between
             messages += _messages(message, request.model)
         return body | {"messages": messages}
 
@@ -112,15 +89,19 @@ def _messages(message: Prompt | Step, model: str) -> Iterator[Json]:
             reply |= only(part.opaque, "reasoning_content", "reasoning_details")
         elif part.kind == "call":
             function = {"name": wire_name(part), "arguments": wire_arguments(part)}
-            # Gemini wants a signature on a step's first call, and names this one for calls that are not its own.
-            extra = only(part.opaque, "extra_content") or (
-                UNSIGNED if re.match("(models/)?gemini", model) and "tool_calls" not in reply else {}
-            )
+            extra = only(part.opaque, "extra_content")
+            if not extra and re.match("(models/)?gemini", model) and "tool_calls" not in reply:
+                extra = UNSIGNED  # Gemini wants a reply's first call signed, and takes this for another model's call
             call = {"id": _call_id(part.id, model), "type": "function", "function": function, **extra}
             reply.setdefault("tool_calls", []).append(call)
     yield reply
     for result in message.results:
         yield {"role": "tool", "tool_call_id": _call_id(result.call_id, model), "content": result.text}
+
+
+def _window(model: Json) -> int:
+    sizes = [model.get(field) for field in WINDOW_FIELDS]
+    return next((size for size in sizes if isinstance(size, int) and size > 0), Traits.window)
 
 
 def _call_id(id: str, model: str) -> str:
@@ -130,8 +111,7 @@ def _call_id(id: str, model: str) -> str:
 
 def _usage(usage: Json) -> Usage:
     sent, cache = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
-    written = max(
-        usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent
-    )  # Gemini omits reasoning
+    # Gemini counts reasoning in the total only.
+    written = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
     cost = usage["cost"] if isinstance(usage.get("cost"), int | float) else None
     return Usage(sent, written, cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0, cost=cost)

@@ -11,10 +11,11 @@ from vitrina.agent.context import Prompt, Request
 from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.event_loop import in_thread
-from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.providers import sdks
-from vitrina.agent.providers.base import Traits
+from vitrina.agent.providers.base import Provider, Traits
+from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.compatible import Compatible
+from vitrina.agent.providers.credentials import Credentials
 from vitrina.agent.providers.llama_cpp import download, server, source
 from vitrina.agent.transcript import Json, Setup
 
@@ -29,30 +30,37 @@ class Local(Compatible):
     default_url = "http://127.0.0.1"  # the port comes with the server
     asks_for_url = False
     small = True
+    curl_url = "http://127.0.0.1:8080/v1"  # a `llama-server` of one's own, as this one's key never leaves the app
+
+    @classmethod
+    def encode(cls, request: Request) -> Json:
+        thinking = {"enable_thinking": request.setup.effort is not None}
+        return {"chat_template_kwargs": thinking, "return_progress": True} | super().encode(request)
+
+    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
+        await super().decode(_telling_progress(events, draft), draft)
+
+
+class LocalClient(Client):
+    """It starts the server when it is needed. The key and the address are the server's, so typed ones are ignored."""
 
     _warming: ClassVar[tuple[object, asyncio.Task[None]] | None] = None
 
-    def __init__(self, access: Access = OWNER, key: str = "", url: str = "") -> None:
-        """Key and address are the server's own, so typed ones are ignored."""
-        super().__init__(access)
+    def __init__(self, provider: Provider, credentials: Credentials) -> None:
+        super().__init__(provider, Credentials(Local, credentials.access))
         self._server: server.Server | None = None
 
-    @classmethod
-    def configured(cls) -> bool:
+    @property
+    def configured(self) -> bool:
         return source.chosen().present
-
-    @classmethod
-    def shell_url(cls) -> str:
-        """Where a `llama-server` of one's own would be, since this one's key never leaves the app."""
-        return "http://127.0.0.1:8080/v1"
 
     @property
     def url(self) -> str:
-        return f"{self._server.address}/v1" if self._server else self.default_url
+        return f"{self._server.address}/v1" if self._server else Local.default_url
 
     @property
     def missing(self) -> str:
-        if not self.as_host:
+        if not self.credentials.as_host:
             return "The host's built-in model is not open to visitors: pick another provider."
         status = download.status()
         if status.state == "ready":
@@ -80,19 +88,11 @@ class Local(Compatible):
         running = server.running(chosen.path, _window())
         return chosen.name, Traits(running.window if running else _window(), images=False)
 
-    @classmethod
-    def encode(cls, request: Request) -> Json:
-        thinking = {"enable_thinking": request.setup.effort is not None}
-        return {"chat_template_kwargs": thinking, "return_progress": True} | super().encode(request)
-
-    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
-        await super().decode(_telling_progress(events, draft), draft)
-
-    def connect(self) -> Any:
+    def _connect(self) -> Any:
         """The chat goes straight to loopback, whatever proxy the environment names."""
         import httpx2
 
-        client = sdks.client(self.sdk, self.key, self.url, host_headers=False, guarded=False)
+        client = sdks.client(Local.sdk, self.credentials.key, self.url, host_headers=False, public_only=False)
         return client.with_options(http_client=httpx2.AsyncClient(trust_env=False))
 
     async def warm(self, setup: Setup) -> None:
@@ -100,15 +100,17 @@ class Local(Compatible):
         running = server.running(source.chosen().path, _window())
         if not self.access.owner or self.missing or (running and running.prefix == _prefix(setup)):
             return
-        if not (Local._warming and Local._warming[0] == _prefix(setup) and not Local._warming[1].done()):
+        prefix, task = LocalClient._warming or (None, None)
+        if not task or task.done() or prefix != _prefix(setup):
             _end_warming()
-            Local._warming = _prefix(setup), asyncio.create_task(self._read_ahead(setup))
-        await asyncio.wait([Local._warming[1]])
+            task = asyncio.create_task(self._read_ahead(setup))
+            LocalClient._warming = _prefix(setup), task
+        await asyncio.wait([task])
 
     async def _read_ahead(self, setup: Setup) -> None:
         request = Request(replace(setup, max_tokens=1), [Prompt(0, "Hi")])
         try:
-            await self._send(await self._start(), self.encode(request), Draft(request))
+            await self._send(await self._start(), Local.encode(request), Draft(request))
         except Exception as error:  # the next request meets it again, and tells the person
             logging.info("The built-in model was not warmed: %r", error)
 
@@ -120,7 +122,7 @@ class Local(Compatible):
         if not server.running(source.chosen().path, _window()):
             draft.tell("Loading the model")
         running = await self._start()
-        if running.window < setup.window:  # the loop tries again, with a request made to fit
+        if running.window < setup.window:  # the retry will be made to fit
             raise Fault(f"This model's window is only {running.window:,} tokens: retry.", "temporary")
         if setup.tools and not running.takes_tools:
             raise Fault(
@@ -132,7 +134,7 @@ class Local(Compatible):
     async def _start(self) -> server.Server:
         running = await in_thread(server.start, source.chosen().path, _window())
         if running is not self._server:
-            self._server, self.key, self._client = running, running.key, None
+            self._server, self.credentials.key, self._sdk = running, running.key, None
         return running
 
     async def _send(self, running: server.Server, body: Json, draft: Draft) -> None:
@@ -150,12 +152,13 @@ def _window() -> int:
 
 
 def _prefix(setup: Setup) -> object:
+    """What every request with this setup begins with, and so what the server can keep in its cache."""
     return setup.system, setup.tools, setup.effort
 
 
 def _end_warming() -> None:
-    if Local._warming:
-        Local._warming[1].cancel()
+    if LocalClient._warming:
+        LocalClient._warming[1].cancel()
 
 
 async def _telling_progress(events: AsyncIterator[Json], draft: Draft) -> AsyncIterator[Json]:

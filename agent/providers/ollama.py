@@ -12,6 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.hosting import budget
 from vitrina.agent.providers.base import Traits
+from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.compatible import Compatible
 from vitrina.agent.transcript import Setup
 
@@ -26,16 +27,16 @@ class Ollama(Compatible):
     asks_for_url = False
     if_unreachable = "start it with `ollama serve`, or check OLLAMA_HOST"
     small = True
+    curl_url = "${OLLAMA_HOST:-127.0.0.1:11434}/v1"
 
-    @classmethod
-    def shell_url(cls) -> str:
-        """OLLAMA_HOST has no /v1 as a rule, and curl needs no scheme."""
-        return "${OLLAMA_HOST:-127.0.0.1:11434}/v1"
+
+class OllamaClient(Client):
+    """It also uses Ollama's own API, to load a model and learn its real context window."""
 
     @property
     def url(self) -> str:
         """OLLAMA_HOST as Ollama reads it: scheme and port are optional, and it may be an address to listen on."""
-        host = os.environ.get(self.url_variable, "").strip().rstrip("/").removesuffix("/v1")
+        host = os.environ.get(Ollama.url_variable, "").strip().rstrip("/").removesuffix("/v1")
         if "://" not in host:
             name, port = re.fullmatch(r"(.*?)(:\d+)?", host, re.DOTALL).groups()  # type: ignore[union-attr]
             host = f"http://{name or '127.0.0.1'}{port or ':11434'}"
@@ -43,12 +44,13 @@ class Ollama(Compatible):
 
     @property
     def missing(self) -> str:
-        return "" if self.as_host else "The host's Ollama is not open to visitors: pick another provider."
+        closed = "The host's Ollama is not open to visitors: pick another provider."
+        return "" if self.credentials.as_host else closed
 
-    def glance(self) -> list[str] | None:
+    def models_if_running(self) -> list[str] | None:
         """The models of a running Ollama, or None. It is quick enough for the first screen, as it imports no SDK."""
         with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
-            if self.as_host and self.url.startswith("http"):
+            if self.credentials.as_host and self.url.startswith("http"):
                 with build_opener(ProxyHandler({})).open(f"{self.url}/models", timeout=0.3) as response:
                     return [str(model["id"]) for model in json.load(response)["data"] or ()]
         return None
@@ -63,8 +65,8 @@ class Ollama(Compatible):
             with suppress(Fault, Refused):
                 await self._load(setup.model.partition(":")[2])
 
-    async def look_up(self, model: str) -> Traits:
-        """Ollama drops what does not fit without a word, and tells a model's window only while it is loaded."""
+    async def _look_up(self, model: str) -> Traits:
+        """Ollama silently drops what does not fit, and reports a model's window only while it is loaded."""
         await self._load(model)
         shown, loaded = await self._native("show", {"model": model}), await self._native("ps")
         names = (model.lower(), f"{model.lower()}:latest")
@@ -77,17 +79,17 @@ class Ollama(Compatible):
 
     async def _load(self, model: str) -> None:
         """A request with no prompt only loads the model."""
-        if self.access.owner or model in budget.models(self.name):
+        if self.access.owner or model in budget.models(Ollama.name):
             await self._native("generate", {"model": model, "stream": False})
 
     async def _native(self, command: str, body: object = None) -> Any:
-        """Empty if Ollama declines. If it is down, that is raised, so that no guess is remembered as its window."""
-        client, address = await self.client(), f"{self.url.removesuffix('/v1')}/api/{command}"
+        """Ollama's answer, or {} if it declines. If it is down this raises, so that no guessed window is kept."""
+        client, address = await self._connected(), f"{self.url.removesuffix('/v1')}/api/{command}"
         try:
-            with self.faults():
-                return await (
-                    client.post(address, body=body, cast_to=object) if body else client.get(address, cast_to=object)
-                )
+            with self._as_faults():
+                if body:
+                    return await client.post(address, body=body, cast_to=object)
+                return await client.get(address, cast_to=object)
         except Fault as fault:
             if fault.cause == "temporary":
                 raise

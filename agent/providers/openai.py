@@ -32,9 +32,10 @@ class OpenAI(Provider):
     def takes_temperature(cls, model: str) -> bool:
         return bool(NO_REASONING.match(model))
 
-    async def list_models(self) -> dict[str, Traits]:
-        listed = await super().list_models()
-        return {name: listed[name] for name in sorted(listed, reverse=True) if not NOT_FOR_CHAT.search(name)}
+    @classmethod
+    def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
+        names = sorted((model["id"] for model in listed), reverse=True)
+        return {name: Traits() for name in names if not NOT_FOR_CHAT.search(name)}
 
     @classmethod
     def encode(cls, request: Request) -> Json:
@@ -59,7 +60,7 @@ class OpenAI(Provider):
         return body | {"input": [system, *(item for message in request.messages for item in _items(message))]}
 
     async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
-        calls: dict[Any, int] = {}  # by output index, which llama.cpp leaves out
+        calls: dict[Any, int] = {}  # each call's place in the draft, by output index (None from llama.cpp)
         refused = False
         async for event in events:
             kind = event.get("type", "").removeprefix("response.")
@@ -108,11 +109,11 @@ def _items(message: Prompt | Step) -> Iterator[Json]:
         images = [{"type": "input_image", "image_url": image.url} for image in message.images]
         yield {"role": "user", "content": [{"type": "input_text", "text": message.text}, *images]}
         return
-    reasoned = False  # an item's id is valid only behind the reasoning that it came with, and that needs the id
+    after_reasoning = False  # A reasoning item needs the ids of the items after it. Without it, they are invalid.
     for part in message.parts:
-        extra = only(part.opaque, "phase", *["id"] * reasoned)
+        extra = only(part.opaque, "phase", "id") if after_reasoning else only(part.opaque, "phase")
         if part.kind == "thought":
-            reasoned = True
+            after_reasoning = True
             yield (part.opaque or {}) | {"type": "reasoning"}  # an imported chat can claim any type
         elif part.kind == "text":
             content = [{"type": "output_text", "text": part.text, "annotations": []}]

@@ -9,11 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from vitrina.agent import settings
+from vitrina.agent.config import Config
 from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
-from vitrina.agent.errors import Fault
+from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.problems import problem
-from vitrina.agent.providers.base import Provider, Traits
+from vitrina.agent.providers.base import Traits
+from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.compatible import Compatible
 from vitrina.agent.transcript import Json
 
@@ -25,7 +27,7 @@ WORDS_A_SECOND = 20
 
 @dataclass(frozen=True)
 class Line:
-    """One reply. Its calls should end as `expect` says; `otherwise` holds a last word for other outcomes."""
+    """One reply. Its calls should end as `expect` says; `otherwise` has the final reply for other outcomes."""
 
     say: str = ""
     lesson: str = ""
@@ -43,6 +45,9 @@ class Script:
     tools: list[str]
     lines: list[Line]
 
+    def with_its_tools(self, config: Config) -> Config:
+        return config.with_tools(self.tools)
+
 
 @cache
 def scripts() -> dict[str, Script]:
@@ -54,28 +59,37 @@ def scripts() -> dict[str, Script]:
     return found
 
 
-class Tour(Provider):
+def find_script(name: str) -> Script:
+    if name not in scripts():
+        raise Refused(f"There is no tour called {name!r}. There are: {', '.join(f'tour:{n}' for n in scripts())}.")
+    return scripts()[name]
+
+
+def script_of(model: str) -> Script | None:
+    """The script of a model named "tour:name", or None for a real model."""
+    provider, _, name = model.partition(":")
+    return find_script(name) if provider == Tour.name else None
+
+
+class Tour(Compatible):
+    """A tour sends nothing. The Inspector shows what a Chat Completions server would have been sent."""
+
     name = "tour"
     label = "Tour"
-    sdk = "openai"
-    path = ""
+    key_variable = url_variable = ""
 
+    @classmethod
+    def takes_temperature(cls, model: str) -> bool:
+        return False
+
+
+class TourClient(Client):
     @property
     def missing(self) -> str:
         return ""
 
-    @classmethod
-    def encode(cls, request: Request) -> Json:
-        """Nothing is sent. This is what a Chat Completions server would have got."""
-        return Compatible.encode(request)
-
-    async def models(self) -> list[str]:
-        return list(scripts())
-
     async def describe(self, model: str) -> tuple[str, Traits]:
-        if model not in scripts():
-            raise Fault(f"There is no tour called {model!r}: pick one of {', '.join(scripts())}.")
-        return model, Traits()
+        return find_script(model).name, Traits()
 
     async def reply(self, request: Request, draft: Draft) -> None:
         line = _next_line(scripts()[request.model], request)
@@ -95,7 +109,7 @@ class Tour(Provider):
 
 
 def _next_line(script: Script, request: Request) -> Line:
-    """The line that is due, less what was said of it before a stop."""
+    """The next line of the script. If the turn was stopped halfway through it, only the rest is said."""
     turn = [message for message in request.messages if message.turn == request.messages[-1].turn]
     if not (isinstance(turn[0], Prompt) and turn[0].text.endswith(script.question)):
         raise _cannot_follow("a question of your own")

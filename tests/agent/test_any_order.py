@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.scripted.model import WIRES, call, until
 from vitrina.agent.actions import undecided_calls
 from vitrina.agent.storage.transfer import export_chat, import_chat
-from vitrina.agent.transcript import Decision
+from vitrina.agent.transcript import Decision, unrun
 
 PROVIDERS = (*WIRES, "bedrock", "ollama")
 
@@ -62,14 +62,14 @@ def test_after_any_order_of_events_the_next_request_is_valid(model, new_bench, m
             chat.stop()
             chat.send(model.play(*(step | {"rate": 2000} for step in script), "Done."), agent)
         if move == "send and stop":
-            until(lambda n=parts: not (run := chat.run) or ((draft := run.draft) and len(draft.parts) >= n))
+            until(lambda n=parts: not (run := chat.run) or ((draft := run.model.draft) and len(draft.parts) >= n))
         if move.endswith("stop"):
             chat.stop()
         elif move in ("resume", "redo"):
             getattr(chat, move)(chat.position, agent)
         elif move in ("allow", "deny") and chat.entries:
             for waiting in undecided_calls(chat.turn)[-1:]:
-                chat.decide(Decision(waiting.id), agent) if move == "allow" else chat.deny(waiting.id, agent)
+                chat.decide(Decision(waiting.id) if move == "allow" else unrun(waiting.id, "denied"), agent)
         elif move == "step back" and chat.idle and chat.entries:
             chat.show_version(next(iter(chat.state.history.turns)))
         until(lambda: not chat.busy)

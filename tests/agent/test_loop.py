@@ -124,7 +124,7 @@ def test_stop_keeps_the_finished_result_and_marks_the_other(model, bench, wire):
 def test_stop_closes_the_stream_and_the_model_later_gets_its_words_but_no_half_call(model, bench, wire):
     play = model.play({"text": "One. Two.", "calls": [call("lookup", key="z" * 9000)], "rate": 100})
     bench.chat.send(play, bench.agent(wire))
-    until(lambda: (draft := bench.chat.run.draft) and len(draft.parts) == 2 and "zzz" in draft.parts[1].arguments)
+    until(lambda: (draft := bench.chat.run.model.draft) and len(draft.parts) == 2 and "zzz" in draft.parts[1].arguments)
     bench.chat.stop()
     until(lambda: "closed" in model.seen(play)[0], seconds=5)
     bench.ask(after := model.play("Three."), wire)

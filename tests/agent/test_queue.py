@@ -29,13 +29,13 @@ def chat(bench):
 
 @pytest.fixture
 def tab(bench):
-    """A source that follows the chat's set-up, as a tab does."""
+    """An actor that follows the chat's set-up, as a tab does."""
 
-    def source(config):
+    def equip(config):
         tools = [tool for tool in bench.tools if config.toggled.get(tool.name, True)]
-        return bench.agent(tools=tools, system=config.system, stepping=config.stepping)
+        return bench.agent(tools=tools, system=config.system, stepping=config.stepping).equipment
 
-    return source
+    return SimpleNamespace(equip=equip)
 
 
 @pytest.fixture

@@ -161,7 +161,7 @@ def test_a_call_that_cannot_succeed_fails_without_asking(model, bench, chat):
 def test_the_model_is_told_that_the_message_before_was_stopped(model, bench, chat, said):
     play = model.play({"text": [said, "it."], "rate": 0.01, "wait": 0 if said else 60})
     chat.send(f"Cancel my order {play}", bench.agent())
-    until(lambda: model.seen(play) and (not said or chat.run.draft.parts))
+    until(lambda: model.seen(play) and (not said or chat.run.model.draft.parts))
     chat.stop()
     bench.ask(after := model.play("Fine."))
     assert model.bodies(after)[0]["messages"][-1]["content"][0]["text"].endswith(f"unless they ask you to.]\n\n{after}")

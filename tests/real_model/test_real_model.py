@@ -51,12 +51,14 @@ def cpu_share(model):
 
 def assert_stop_frees_the_cpu(agent, text, when):
     agent.chat.send(text, agent)
-    draft = until(lambda: (run := agent.chat.run) and (draft := run.draft) and when(draft) and draft, PATIENCE_SECONDS)
-    assert cpu_share(agent.config.model) > 0.02
+    draft = until(
+        lambda: (run := agent.chat.run) and (draft := run.model.draft) and when(draft) and draft, PATIENCE_SECONDS
+    )
+    assert cpu_share(agent.equipment.config.model) > 0.02
     assert draft.finish == "broken", "it ended by itself"
     agent.chat.stop()
     # Left alone, two cores would work on for longer than this.
-    until(lambda: cpu_share(agent.config.model) <= 0.02, 20)
+    until(lambda: cpu_share(agent.equipment.config.model) <= 0.02, 20)
 
 
 def test_the_window_that_is_reported_is_the_one_that_ollama_uses(monkeypatch):

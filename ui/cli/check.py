@@ -6,10 +6,9 @@ import secrets
 from vitrina import Agent, Fault, Tool, tool
 from vitrina.agent import providers
 from vitrina.agent.chat import Chat
-from vitrina.agent.event_loop import submit
-from vitrina.agent.execute import execute
+from vitrina.agent.execute import run_directly
 from vitrina.agent.hosting.access import OWNER
-from vitrina.agent.transcript import Call, Json
+from vitrina.agent.transcript import Json
 from vitrina.tools.catalog import catalog
 from vitrina.ui.render import html
 from vitrina.ui.render.text import for_terminal
@@ -25,10 +24,10 @@ TRIALS: dict[str, Json] = {
 
 
 def run() -> int:
-    """Costs each paid provider two small requests."""
+    """This costs each paid provider two small requests."""
     default, passed = providers.default_model(), []
-    for name, provider in providers.PROVIDERS.items():
-        if provider.configured():
+    for name in providers.PROVIDERS:
+        if providers.client_for(name).configured:
             model = default if default.partition(":")[0] == name else name
             passed.append(_report(model, *_try_model(model)))
     if not passed:
@@ -57,8 +56,8 @@ def _try_model(model: str) -> tuple[bool, str]:
 
 
 def _try_tool(tool: Tool, arguments: Json) -> tuple[bool, str]:
-    chat, call = Chat.temporary(OWNER), Call("check", tool.name, json.dumps(arguments), whole=True)
-    result = submit(execute(call, {tool.name: tool}, chat.context)).result()
+    chat = Chat.temporary(OWNER)
+    result = run_directly(tool, json.dumps(arguments), chat.context)
     return result.status == "done", result.text
 
 

@@ -1,4 +1,4 @@
-"""`vitrina ask` and `vitrina call`, over the same harness as the page."""
+"""`vitrina ask` and `vitrina call`, which run the same loop and tools as the page."""
 
 import io
 import json
@@ -14,17 +14,15 @@ from vitrina.agent import providers, settings
 from vitrina.agent.actions import undecided_calls
 from vitrina.agent.chat import Chat
 from vitrina.agent.errors import Refused
-from vitrina.agent.event_loop import submit
-from vitrina.agent.execute import execute
+from vitrina.agent.execute import run_directly
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import OWNER
 from vitrina.agent.live_updates import frames
 from vitrina.agent.mcp import Connections
-from vitrina.agent.paging import cap
 from vitrina.agent.prices import total_cost
-from vitrina.agent.providers.tour import scripts
+from vitrina.agent.providers.tour import script_of
 from vitrina.agent.storage.transfer import export_chat
-from vitrina.agent.transcript import Call, Decision, Turn
+from vitrina.agent.transcript import Call, Decision, Turn, unrun
 from vitrina.tools.catalog import Catalog, catalog
 from vitrina.tools.support import attachments
 from vitrina.tools.support.assistants import assistants
@@ -56,10 +54,7 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
         raise Refused(f"There is no assistant called {options.assistant!r}. There are: {', '.join(found)}.")
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
     usual = [tool.name for tool in tools.switched_on(assistant.config, providers.find(model).small)]
-    tour = None
-    if model.startswith("tour:"):
-        if not (tour := scripts().get(model.removeprefix("tour:"))):
-            raise Refused(f"There is no such tour. There are: {', '.join(f'tour:{name}' for name in scripts())}.")
+    if tour := script_of(model):
         prompt, usual = prompt or tour.question, tour.tools
     if not (prompt.strip() or uploads):
         raise Refused('Give a prompt: vitrina ask "What is the weather in Madrid?"')
@@ -67,7 +62,7 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     chosen = [_tool(name.strip(), tools) for name in names if name.strip()]
     agent = Agent(model, chosen, config=assistant.config, reader=attachments)
     agent.chat.send(prompt, agent, uploads, tour.name if tour else "")
-    _see_through(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
+    _print_turn(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
     turn = agent.chat.turn
     if options.json:
         summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
@@ -76,7 +71,7 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     return 1 if turn.halt else 0
 
 
-def _see_through(agent: Agent, approve: Callable[[Call, Turn], bool], printer: Printer) -> None:
+def _print_turn(agent: Agent, approve: Callable[[Call, Turn], bool], printer: Printer) -> None:
     """Print the open turn until it ends. Ctrl-C stops it."""
     chat = agent.chat
     try:
@@ -86,24 +81,19 @@ def _see_through(agent: Agent, approve: Callable[[Call, Turn], bool], printer: P
             if not chat.waiting:
                 return
             call = undecided_calls(chat.turn)[0]
-            if approve(call, chat.turn):
-                chat.decide(Decision(call.id), agent)
-            else:
-                chat.deny(call.id, agent)
+            chat.decide(Decision(call.id) if approve(call, chat.turn) else unrun(call.id, "denied"), agent)
     finally:
         chat.stop()
 
 
 def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
-    """The person wrote this call, so nothing in it needs their approval."""
     chat, tool = Chat.temporary(OWNER), _tool(options.tool, tools)
     for name, data in uploads:
         file = attachments.attach(name, data, chat.context)
         warn(f"{file.name}: {file.summary}")
         if file.failed:
             return 1
-    call = Call("call", tool.name, options.arguments, whole=True)
-    result = cap(submit(execute(call, {tool.name: tool}, chat.context)).result(), None)
+    result = run_directly(tool, options.arguments, chat.context)
     print(for_terminal(result.text) if os.isatty(1) else result.text)
     return 0 if result.status == "done" else 1
 

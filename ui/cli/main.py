@@ -1,4 +1,4 @@
-"""The `vitrina` command. The harness is imported only once the arguments are known to be good, so --help is quick."""
+"""The `vitrina` command. The rest is imported only once the arguments have been checked, so --help is quick."""
 
 import argparse
 import sys

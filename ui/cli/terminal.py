@@ -4,12 +4,13 @@ import sys
 import textwrap
 
 from vitrina.agent.chat import Chat
+from vitrina.agent.live_updates import snapshot
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Call, Result, Turn
 from vitrina.ui.render import html
 from vitrina.ui.render.cards import STATES, UNRUN, WHY, duration
 from vitrina.ui.render.text import display_text, for_terminal
-from vitrina.ui.render.turns import snapshot, statistics
+from vitrina.ui.render.turns import statistics
 
 
 class Printer:
@@ -17,7 +18,7 @@ class Printer:
 
     def __init__(self, chat: Chat, quiet: bool = False) -> None:
         self.chat, self.quiet = chat, quiet
-        self._printed: dict[object, int] = {}  # how many characters of each thing are out
+        self._printed: dict[object, int] = {}  # how many characters of each part have been printed
         self._last: object = None
 
     def update(self) -> None:
@@ -35,7 +36,7 @@ class Printer:
                 if part.kind == "call":
                     self._print(part.id, f"→ {part.name} {part.arguments}" if part.whole else "")
                 elif part.text.strip():
-                    self._print((step.at, place), "Reasoning: " * (part.kind == "thought") + part.text)
+                    self._print((step.at, place), f"Reasoning: {part.text}" if part.kind == "thought" else part.text)
             for part in step.parts:
                 if part.kind == "call" and part.id in results and (part.id, "result") not in self._printed:
                     self._print((part.id, "result"), _result(part, results[part.id]))
@@ -43,11 +44,13 @@ class Printer:
             self._print("end", f"[{statistics(turn)}]" if turn.over else "")
             print(flush=True)
             self._last = None
-            warn(*[turn.halt.text] if turn.halt else [])
+            if turn.halt:
+                warn(turn.halt.text)
 
     def _print(self, key: object, text: str) -> None:
         if new := text[self._printed.get(key, 0) :]:
-            print("\n" * (self._last not in (None, key)) + for_terminal(new), end="", flush=True)
+            separator = "" if self._last in (None, key) else "\n"
+            print(separator + for_terminal(new), end="", flush=True)
             self._printed[key], self._last = len(text), key
 
 

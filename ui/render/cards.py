@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from typing import Literal
+
+from markupsafe import Markup
 
 from vitrina.agent.displays import Chart, Display
 from vitrina.agent.draft import parsed_arguments
@@ -38,15 +39,17 @@ UNRUN = {
 LANGUAGES = {"code": "python", "sql": "sql"}
 SHORT_ARGUMENT = 80
 
+Piece = Markup | Chart | Call  # a Call stands for its Allow and Deny buttons
+
 
 @dataclass(frozen=True)
 class Panel:
-    """A card that holds more than HTML: a chart, or a call that the person is asked about."""
+    """A card that needs Streamlit's own elements as well as HTML, for a chart or for buttons."""
 
-    pieces: tuple[str | Chart | Call, ...]
+    pieces: tuple[Piece, ...]
 
 
-Block = str | Panel
+Block = Markup | Panel
 
 
 def call_card(
@@ -59,70 +62,70 @@ def call_card(
     can_branch: bool = False,
 ) -> Block:
     """`edited` holds the person's arguments, if they changed the model's."""
-    sign, word = STATES[state]
-    ran = result and result.status in ("done", "failed") and not result.by_person and result.seconds
-    status = f"{word} · {duration(result.seconds)}" if result and ran else word
-    head = html.wrap(
-        "div",
-        f"v-head v-{state}",
-        f'<i aria-hidden="true">{sign}</i>',
-        html.tag("code", "", call.name),
-        html.tag("span", "", status),
-    )
-    arguments, has_blocks = _arguments(call if edited is None else replace(call, arguments=edited))
-    pieces: list[str | Chart | Call] = [head, arguments]
+    sign, status = STATES[state]
+    if result and result.status in ("done", "failed") and result.seconds and not result.by_person:
+        status += f" · {duration(result.seconds)}"
+    short, long = _arguments(call if edited is None else replace(call, arguments=edited))
+    pieces: list[Piece] = [_head(state, sign, call.name, status), short, long]
     if edited is not None:
         pieces.append(html.note("You changed the arguments to these.", "warning"))
-        pieces.append(html.details("What the model wrote", html.tag("pre", "v-raw v-scroll", call.arguments)))
+        pieces.append(html.details("What the model wrote", html.optional("pre", "v-raw v-scroll", call.arguments)))
     if result:
-        pieces += [html.tag("div", "v-name", "result") if has_blocks else "", *_result(call, result, can_branch)]
+        if long:
+            pieces.append(html.tag("div", "v-name", "result"))
+        pieces += _result(call, result, can_branch)
     elif state in ("approval", "step"):
-        pieces += [*displays.pieces(preview), html.tag("p", "v-why", WHY[call.why]), *([call] if can_ask else [])]
+        pieces += [*displays.pieces(preview), html.optional("p", "v-why", WHY[call.why])]
+        if can_ask:
+            pieces.append(call)
     return card(pieces)
 
 
 def attachment_card(file: Attachment, missing: bool = False) -> Block:
-    sign, state, word = ("✕", "failed", "Not read") if file.failed else ("✓", "done", "Attached")
     if missing:
-        sign, state, word = "!", "approval", "Missing"
-    head = html.wrap(
-        "div", f"v-head v-{state}", f"<i>{sign}</i>", html.tag("code", "", file.name), f"<span>{word}</span>"
-    )
-    gone = html.note("This file is not here, so no tool can read it. Attach it again.", "warning") if missing else ""
-    shown = [file.image] if file.image and file.image not in file.displays else []
-    return card(
-        [head, gone, html.wrap("div", "v-why", html.folded(file.summary)), *displays.pieces([*file.displays, *shown])]
-    )
+        gone = html.note("This file is not here, so no tool can read it. Attach it again.", "warning")
+        head = _head("approval", "!", file.name, "Missing") + gone
+    elif file.failed:
+        head = _head("failed", "✕", file.name, "Not read")
+    else:
+        head = _head("done", "✓", file.name, "Attached")
+    image = [file.image] if file.image and file.image not in file.displays else []
+    return card([head, html.tag("div", "v-why", html.folded(file.summary)), *displays.pieces([*file.displays, *image])])
 
 
-def card(pieces: Iterable[str | Chart | Call]) -> Block:
-    joined = html.joined(pieces)
-    if len(joined) == 1:
-        return html.wrap("div", "v-card v-inside", str(joined[0]))
-    return Panel(tuple(html.wrap("div", "v-inside", piece) if isinstance(piece, str) else piece for piece in joined))
+def card(pieces: Iterable[Piece]) -> Block:
+    merged = html.merged(pieces)
+    if len(merged) == 1 and isinstance(merged[0], Markup):
+        return html.tag("div", "v-card v-inside", merged[0])
+    return Panel(tuple(html.tag("div", "v-inside", each) if isinstance(each, Markup) else each for each in merged))
 
 
 def duration(seconds: float) -> str:
     return f"{max(1, seconds * 1000):.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
 
 
-def _arguments(call: Call) -> tuple[str, bool]:
-    """Their HTML, and whether any is long enough to get a block of its own."""
+def _head(state: State, sign: str, name: str, status: str) -> Markup:
+    parts = html.tag("i", "", sign, aria_hidden="true"), html.optional("code", "", name), html.tag("span", "", status)
+    return html.tag("div", f"v-head v-{state}", *parts)
+
+
+def _arguments(call: Call) -> tuple[Markup, Markup]:
+    """The short arguments, which share a line, and the long ones, which get a block each."""
     arguments = parsed_arguments(call) if call.whole else None
-    if arguments is None:
-        tail = "… " * (len(call.arguments) > 600) + call.arguments[-600:]
-        return html.tag("pre", "v-raw", call.arguments if call.whole else tail), False
+    if arguments is None:  # they are still being written, or are not valid JSON
+        text = call.arguments if call.whole or len(call.arguments) <= 600 else f"… {call.arguments[-600:]}"
+        return html.optional("pre", "v-raw", text), html.NOTHING
     short, long = [], []
     for name, value in arguments.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         if name in LANGUAGES or len(text) > SHORT_ARGUMENT or "\n" in text:
             long.append(html.tag("div", "v-name", name) + html.code(text.strip("\n"), LANGUAGES.get(name, "")))
         else:
-            short.append(f"<span><em>{escape(name)}</em> {escape(text)}</span>")
-    return html.wrap("div", "v-arguments", *short) * bool(short) + "".join(long), bool(long)
+            short.append(html.tag("span", "", html.tag("em", "", name), " ", text))
+    return html.optional("div", "v-arguments", html.join(short)), html.join(long)
 
 
-def _result(call: Call, result: Result, can_branch: bool) -> Iterator[str | Chart]:
+def _result(call: Call, result: Result, can_branch: bool) -> Iterator[Markup | Chart]:
     if result.by_person:
         kept = " What the real call changed is still changed." if call.why == "changes" and result.effects else ""
         yield html.note(f"You supplied this result; the tool did not.{kept}", "warning")
@@ -135,4 +138,5 @@ def _result(call: Call, result: Result, can_branch: bool) -> Iterator[str | Char
     if result.full:
         yield html.note(f"Cut: the model got the start of {len(result.full):,} characters, and can read on.", "warning")
     exact = html.details("What the model got", html.tag("pre", "v-raw v-scroll", result.for_model))
-    yield html.wrap("div", "v-row", exact, html.button("What if…", action="what-if", value=result.call_id) * can_branch)
+    what_if = html.button("What if…", action="what-if", value=result.call_id) if can_branch else html.NOTHING
+    yield html.tag("div", "v-row", exact, what_if)

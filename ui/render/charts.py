@@ -2,11 +2,13 @@
 
 import re
 from datetime import UTC, datetime
-from html import escape
 from typing import Literal
+
+from markupsafe import Markup
 
 from vitrina.agent.displays import Chart
 from vitrina.agent.transcript import Json
+from vitrina.ui.render import html
 from vitrina.ui.render.displays import cell_text
 
 COLOURS = ("#0f8581", "#d9822b", "#5b6ee1", "#c2477d", "#6f9a2e", "#8b5cc7", "#77828a")
@@ -16,6 +18,7 @@ WIDTH, HEIGHT, LEFT, TOP = 580, 190, 70, 44
 def echarts_option(chart: Chart, stacked: bool = False) -> Json:
     axis = _axis(chart)
     x = [cell_text(value) for value in chart.x] if axis == "category" else chart.x
+    label_characters = sum(len(str(label)) + 2 for label in x)
     series = [
         {
             "name": name,
@@ -32,14 +35,15 @@ def echarts_option(chart: Chart, stacked: bool = False) -> Json:
     if axis == "category":
         x_axis["data"] = x
         if len(x) <= 16:  # every bar keeps its name
-            x_axis["axisLabel"] = {"interval": 0, "rotate": 30 * (sum(len(str(label)) + 2 for label in x) > 60)}
+            x_axis["axisLabel"] = {"interval": 0, "rotate": 30 if label_characters > 60 else 0}
     elif axis == "time":
         x_axis["axisLabel"]["formatter"] = {"day": "{d} {MMM}"}
     elif axis == "value" and all(isinstance(value, int) and 0 <= value < 10_000 for value in x):
         x_axis |= {"minInterval": 1, "axisLabel": {"formatter": "%d"}}  # years take no thousands mark
-    narrow = {"xAxis": {"axisLabel": {"rotate": 45 * (sum(len(str(label)) + 2 for label in x) > 28)}}}
+    crowded = label_characters > 28
+    narrow = {"query": {"maxWidth": 420}, "option": {"xAxis": {"axisLabel": {"rotate": 45 if crowded else 0}}}}
     return {
-        "media": [{"query": {"maxWidth": 420}, "option": narrow}, {"option": {"xAxis": x_axis}}] * (axis == "category"),
+        "media": [narrow, {"option": {"xAxis": x_axis}}] if axis == "category" else [],
         "animation": False,
         "title": {"text": chart.title, "show": bool(chart.title)},
         "tooltip": {"trigger": "item" if chart.style == "scatter" else "axis", "confine": True},
@@ -50,10 +54,10 @@ def echarts_option(chart: Chart, stacked: bool = False) -> Json:
     }
 
 
-def svg(chart: Chart) -> str:
+def svg(chart: Chart) -> Markup:
     values = [value for series in chart.series.values() for value in series if value is not None]
     if not values or not chart.x:
-        return ""
+        return html.NOTHING
     floor = [0.0] if chart.style == "bar" else []
     low, high = min(values + floor), max(values + floor)
     places, slot = _places(chart), WIDTH / len(chart.x)
@@ -63,30 +67,30 @@ def svg(chart: Chart) -> str:
 
     shapes = [_text(0, 14, chart.title, "start")]
     for value in (low + (high - low) * quarter / 4 for quarter in range(5)):
-        shapes.append(f'<path d="M{LEFT} {y(value)}h{WIDTH}" stroke="#8884"/>')
+        shapes.append(html.tag("path", "", d=f"M{LEFT} {y(value)}h{WIDTH}", stroke="#8884"))
         shapes.append(_text(LEFT - 8, y(value) + 4, f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}", "end"))
     labelled = -1000.0
     for place, label in sorted(zip(places, map(cell_text, chart.x), strict=True)):
         if place - labelled >= 70:
-            shapes.append(_text(labelled := place, TOP + HEIGHT + 18, label[:12]))
+            shapes.append(_text(place, TOP + HEIGHT + 18, label[:12]))
+            labelled = place
     for number, (name, series) in enumerate(chart.series.items()):
         points = [(place, y(value)) for place, value in zip(places, series, strict=False) if value is not None]
         colour, bar = COLOURS[number % len(COLOURS)], slot * 0.8 / len(chart.series)
-        shapes.append(
-            f'<g fill="{colour}" color="{colour}">{_text(LEFT + 115 * number, 34, "■ " + name[:15], "start")}'
-        )
+        marks = [_text(LEFT + 115 * number, 34, "■ " + name[:15], "start")]
         if chart.style == "line":
-            shapes.append(
-                f'<polyline points="{" ".join(f"{a},{b}" for a, b in points)}" fill="none" stroke="{colour}"/>'
-            )
-        for a, b in points:
-            size = f'y="{min(b, y(0))}" width="{bar:.1f}" height="{abs(b - y(0)):.1f}"'
-            rectangle = f'<rect x="{a - slot * 0.4 + bar * number:.1f}" {size}/>'
-            shapes.append(rectangle if chart.style == "bar" else f'<circle cx="{a}" cy="{b}" r="2.5"/>')
-        shapes.append("</g>")
+            line = " ".join(f"{across},{down}" for across, down in points)
+            marks.append(html.tag("polyline", "", points=line, fill="none", stroke=colour))
+        for across, down in points:
+            if chart.style == "bar":
+                left, height = round(across - slot * 0.4 + bar * number, 1), round(abs(down - y(0)), 1)
+                marks.append(html.tag("rect", "", x=left, y=min(down, y(0)), width=round(bar, 1), height=height))
+            else:
+                marks.append(html.tag("circle", "", cx=across, cy=down, r=2.5))
+        shapes.append(html.tag("g", "", *marks, fill=colour, color=colour))
     shapes.append(_text(LEFT + WIDTH / 2, TOP + HEIGHT + 38, chart.x_label))
     box = f"0 0 {LEFT + WIDTH + 30} {TOP + HEIGHT + 46}"
-    return f'<svg role="img" aria-label="{escape(chart.title or "Chart")}" viewBox="{box}">{"".join(shapes)}</svg>'
+    return html.tag("svg", "", *shapes, role="img", aria_label=chart.title or "Chart", viewBox=box)
 
 
 def _axis(chart: Chart) -> Literal["category", "value", "time"]:
@@ -111,5 +115,5 @@ def _places(chart: Chart) -> list[float]:
     return [round(LEFT + WIDTH * (number - low) / span, 1) for number in numbers]
 
 
-def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" font-size="12" fill="currentColor">{escape(text)}</text>'
+def _text(x: float, y: float, text: str, anchor: str = "middle") -> Markup:
+    return html.tag("text", "", text, x=x, y=y, text_anchor=anchor, font_size=12, fill="currentColor")

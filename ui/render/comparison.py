@@ -2,16 +2,18 @@
 
 import json
 
+from markupsafe import Markup
+
 from vitrina import Table
 from vitrina.agent.displays import Cell
 from vitrina.agent.draft import parsed_arguments
 from vitrina.agent.prices import total_cost
-from vitrina.agent.transcript import Turn
+from vitrina.agent.transcript import Turn, total_usage
 from vitrina.ui.render import displays
 from vitrina.ui.render.turns import dollars
 
 
-def table(turns: dict[str, Turn]) -> str:
+def table(turns: dict[str, Turn]) -> Markup:
     """Rows that differ are marked with a sign as well as a colour."""
     columns = [_measures(turn) for turn in turns.values()]
     rows: list[list[Cell]] = []
@@ -25,16 +27,16 @@ def table(turns: dict[str, Turn]) -> str:
 
 
 def _measures(turn: Turn) -> dict[str, str]:
-    usages = [reply.usage for reply in turn.replies]
-    about = "about " * any(usage.estimated for usage in usages)
+    usage, ending = total_usage(turn.replies), turn.halt.reason if turn.halt else "answered"
+    about = "about " if usage.estimated else ""
     arguments = [parsed_arguments(call) or call.arguments for call in turn.calls]
     return {
-        "Outcome": "answered" if not turn.halt else "failed" if turn.halt.reason == "fault" else turn.halt.reason,
+        "Outcome": "failed" if ending == "fault" else ending,
         "Calls": "\n".join(call.name for call in turn.calls) or "none",
         "Arguments": "\n".join(json.dumps(each, ensure_ascii=False, sort_keys=True)[:300] for each in arguments),
         "Steps": str(turn.steps),
         "Seconds": f"{turn.seconds:.1f}",
-        "Tokens in": f"{about}{sum(usage.input for usage in usages):,}",
-        "Tokens out": f"{about}{sum(usage.output for usage in usages):,}",
+        "Tokens in": f"{about}{usage.input:,}",
+        "Tokens out": f"{about}{usage.output:,}",
         "Cost": dollars(total_cost(turn.replies)),
     }

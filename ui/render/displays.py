@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from html import escape
 from itertools import groupby
+
+from markupsafe import Markup
 
 from vitrina.agent.displays import Cell, Chart, Display, Figure, Link, Table
 from vitrina.ui.render import html
@@ -14,81 +15,83 @@ SHOWN_ROWS = 200
 NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
-def pieces(displays: Sequence[Display]) -> Iterator[str | Chart]:
-    for kind, run in groupby(displays, lambda display: display.kind):
+def pieces(displays: Sequence[Display]) -> Iterator[Markup | Chart]:
+    for kind, neighbours in groupby(displays, lambda display: display.kind):
         if kind == "figure":
-            yield html.wrap("div", "v-figures", *(_html(figure) for figure in run))
+            yield figures([display for display in neighbours if display.kind == "figure"])
         else:
-            yield from (display if display.kind == "chart" else _html(display) for display in run)
+            yield from map(_piece, neighbours)
 
 
-def _html(display: Display) -> str:
+def _piece(display: Display) -> Markup | Chart:
     match display.kind:
+        case "chart":
+            return display
         case "figure":
-            return figure(display)
+            return figures([display])
         case "table":
             return table(display)
         case "code":
             return html.code(display.text, display.language)
         case "links":
-            return html.wrap("ol", "v-links", *map(_link, display.items))
+            return html.tag("ol", "v-links", *map(_link, display.items))
         case "file":
-            return html.wrap(
-                "p", "v-file", html.button(f"Download {display.name}", download=display.name, text=display.text)
-            )
+            download = html.button(f"Download {display.name}", download=display.name, text=display.text)
+            return html.tag("p", "v-file", download)
         case "image":
-            return f'<img class="v-image" alt="An image" src="{escape(display.url)}">'
-    raise ValueError("a chart has no HTML of its own")
+            return Markup('<img class="v-image" alt="An image" src="{}">').format(display.url)
 
 
-def _link(item: Link) -> str:
+def _link(item: Link) -> Markup:
     site = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]*)", item.url)
-    about = html.tag("small", "", site[1] if site else ""), html.tag("p", "v-text", item.snippet)
-    return html.wrap("li", "", html.link(item.title or item.url, item.url), *about)
+    about = html.optional("small", "", site[1] if site else ""), html.optional("p", "v-text", item.snippet)
+    return html.tag("li", "", html.link(item.title or item.url, item.url), *about)
 
 
-def figure(figure: Figure) -> str:
-    parts = (
-        html.tag("span", "", figure.label),
-        html.tag("strong", "", figure.value),
-        html.tag("small", "", figure.caption),
-    )
-    return html.wrap("div", "v-figure", *parts)
+def figures(row: Sequence[Figure]) -> Markup:
+    def one(figure: Figure) -> Markup:
+        texts = {"span": figure.label, "strong": figure.value, "small": figure.caption}
+        return html.tag("div", "v-figure", *(html.optional(name, "", text) for name, text in texts.items()))
+
+    return html.tag("div", "v-figures", *map(one, row))
 
 
-def table(table: Table, marked: Sequence[int] = ()) -> str:
+def table(table: Table, marked: Sequence[int] = ()) -> Markup:
     """`marked` are the rows to highlight."""
     rows = table.rows[:SHOWN_ROWS]
     numeric = {at for row in rows for at, cell in enumerate(row) if type(cell) in (int, float)}
 
-    def line(name: str, cells: Sequence[Cell], classes: str = "") -> str:
-        drawn = (
-            html.wrap(name, "v-number" if at in numeric else "v-short" * (len(text) <= 20), escape(text))
-            for at, text in enumerate(map(cell_text, cells))
-        )
-        return html.wrap("tr", classes, *drawn)
+    def cell(name: str, at: int, text: str) -> Markup:
+        width = "v-short" if len(text) <= 20 else ""
+        return html.tag(name, "v-number" if at in numeric else width, text)
 
-    body = "".join(line("td", row, "v-new" * (at in marked)) for at, row in enumerate(rows))
-    grid = f'<div class="v-table" tabindex="0"><table><thead>{line("th", table.columns)}</thead>{body}</table></div>'
+    def line(name: str, cells: Sequence[Cell], classes: str = "") -> Markup:
+        return html.tag("tr", classes, *(cell(name, at, cell_text(value)) for at, value in enumerate(cells)))
+
+    body = (line("td", row, "v-new" if at in marked else "") for at, row in enumerate(rows))
+    grid = html.tag("table", "", html.tag("thead", "", line("th", table.columns)), *body)
     more = f"The first {SHOWN_ROWS} of {len(table.rows):,} rows. " if len(table.rows) > SHOWN_ROWS else ""
     download = html.button("Download CSV", download="table.csv", text=as_csv(table))
-    return grid + html.wrap("div", "v-row", html.wrap("span", "", escape(more + table.caption)), download)
+    footer = html.tag("div", "v-row", html.tag("span", "", more + table.caption), download)
+    return html.tag("div", "v-table", grid, tabindex=0) + footer
 
 
 def cell_text(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    return "" if cell is None else str(cell)
 
 
 def as_csv(table: Table) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
-    def inert(cell: Cell) -> Cell:
+    def as_text(cell: Cell) -> Cell:
         risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) and not NUMBER.fullmatch(cell)
         return f"'{cell}" if risky else cell
 
     text = io.StringIO()
-    csv.writer(text).writerows([inert(cell) for cell in row] for row in table.lines())
-    return "\ufeff" + text.getvalue()  # without the mark, Excel misreads accents
+    csv.writer(text).writerows([as_text(cell) for cell in row] for row in table.lines())
+    return "\ufeff" + text.getvalue()  # without a byte order mark, Excel misreads accents
 
 
 def chart_table(chart: Chart) -> Table:

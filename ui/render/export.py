@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from html import escape
-from pathlib import Path
+
+from markupsafe import Markup
 
 from vitrina.agent.displays import Chart
 from vitrina.agent.providers.tour import LABEL
@@ -13,9 +13,13 @@ from vitrina.ui.render.cards import Block
 from vitrina.ui.render.text import display_text
 from vitrina.ui.render.turns import Answer, question_blocks, statistics
 
-STATIC = Path(__file__).parents[1] / "static"
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-BUTTONS = re.compile(r'<button type="button" class="v-button"[^<>]*>[^<>]*</button>')
+BUTTONS = re.compile(r'<button class="v-button"[^<>]*>[^<>]*</button>')
+PAGE = Markup(
+    '<!doctype html><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{policy}">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'
+    "{style}<main><h1>{title}</h1>{sections}</main>"
+)
 
 
 def as_html(title: str, entries: Sequence[Entry]) -> str:
@@ -23,28 +27,22 @@ def as_html(title: str, entries: Sequence[Entry]) -> str:
     sections = []
     for turn in turns(entries):
         answer = Answer(buttons=False)
-        sections.append(html.wrap("section", "v-person", *map(_static, question_blocks(turn.user))))
-        sections.append(html.wrap("section", "", *map(_static, answer.blocks(turn)), answer.footer(turn)))
-    style = "".join((STATIC / name).read_text("utf-8") for name in ("turns.css", "export.css"))
-    return (
-        f'<!doctype html><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{POLICY}">'
-        f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{escape(title)}</title>'
-        f"<style>{style}</style><main><h1>{escape(title)}</h1>{BUTTONS.sub('', ''.join(sections))}</main>"
-    )
+        sections.append(html.tag("section", "v-person", *map(_static, question_blocks(turn.user))))
+        sections.append(html.tag("section", "", *map(_static, answer.blocks(turn)), answer.footer(turn)))
+    style = html.style("turns.css", "export.css")
+    return BUTTONS.sub("", PAGE.format(policy=POLICY, title=title, style=style, sections=html.join(sections)))
 
 
-def _static(block: Block) -> str:
-    if isinstance(block, str):
+def _static(block: Block) -> Markup:
+    if isinstance(block, Markup):
         return block
-    drawn = [
-        _chart(piece) if isinstance(piece, Chart) else piece if isinstance(piece, str) else "" for piece in block.pieces
-    ]
-    return html.wrap("div", "v-card", *drawn)
+    pieces = [_chart(piece) if isinstance(piece, Chart) else piece for piece in block.pieces]
+    return html.tag("div", "v-card", *(piece for piece in pieces if isinstance(piece, Markup)))
 
 
-def _chart(chart: Chart) -> str:
+def _chart(chart: Chart) -> Markup:
     figures = html.details("The figures", displays.table(displays.chart_table(chart)))
-    return html.wrap("div", "v-inside", charts.svg(chart), figures)
+    return html.tag("div", "v-inside", charts.svg(chart), figures)
 
 
 def as_markdown(entries: Sequence[Entry]) -> str:
@@ -63,11 +61,12 @@ def _markdown(turn: Turn) -> Iterator[str]:
             result = turn.results.get(part.id)
             yield from ("Call:", _fenced(f"{part.name} {part.arguments}"))
             if result:
-                yield f"Result ({result.status}{', supplied by the person' * result.by_person}):"
+                supplied = ", supplied by the person" if result.by_person else ""
+                yield f"Result ({result.status}{supplied}):"
                 charted = [display_text(display, 2000) for display in result.displays if display.kind == "chart"]
                 yield _fenced("\n\n".join([result.for_model, *charted]))
         elif part.text.strip():
-            yield from ("Reasoning:", _fenced(part.text)) if part.kind == "thought" else (_answer(part.text),)
+            yield f"Reasoning:\n\n{_fenced(part.text)}" if part.kind == "thought" else _answer(part.text)
     if turn.halt:
         yield _fenced(turn.halt.text)
     yield _fenced(statistics(turn))

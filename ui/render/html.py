@@ -1,60 +1,78 @@
-"""Small pieces of HTML. Every function here takes text and escapes it, unless a parameter is called `html`."""
+"""Small pieces of HTML.
+
+HTML has a type of its own, `Markup`. A plain `str` is text, and is escaped wherever it meets markup.
+"""
 
 import re
 from collections.abc import Iterable
-from html import escape
-from typing import TypeVar
+from functools import cache
+from pathlib import Path
+from typing import Literal, TypeVar
 from urllib.parse import quote
 
-T = TypeVar("T")
+from markupsafe import Markup, escape
 
+T = TypeVar("T")
+Tone = Literal["plain", "warning", "error"]
+
+STATIC = Path(__file__).parents[1] / "static"
+NOTHING = Markup()
 FOLD_CHARACTERS = 1200
 FOLD_LINES = 14
 HIGHLIGHT_CHARACTERS = 60_000
 WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 
 
-def tag(name: str, classes: str, text: str) -> str:
-    return wrap(name, classes, escape(text, quote=False)) if text else ""
+def tag(name: str, classes: str, /, *content: str, **attributes: object) -> Markup:
+    """An element. Text and attribute values are escaped, and `aria_label` is written as `aria-label`."""
+    if classes:
+        attributes = {"class": classes} | attributes
+    written = "".join(f' {key.replace("_", "-")}="{escape(value)}"' for key, value in attributes.items())
+    return Markup(f"<{name}{written}>{''.join(map(escape, content))}</{name}>")  # noqa: S704
 
 
-def wrap(name: str, classes: str, *html: str) -> str:
-    attribute = f' class="{classes}"' if classes else ""
-    return f"<{name}{attribute}>{''.join(html)}</{name}>"
+def optional(name: str, classes: str, text: str) -> Markup:
+    """An element, or nothing if there is no text for it."""
+    return tag(name, classes, text) if text else NOTHING
 
 
-def joined(pieces: Iterable[T]) -> list[T | str]:
-    """Neighbouring pieces of HTML as one, because the browser pays for each element on every redraw."""
-    result: list[T | str] = []
+def join(pieces: Iterable[str]) -> Markup:
+    return NOTHING.join(pieces)
+
+
+def merged(pieces: Iterable[T]) -> list[T | Markup]:
+    """The pieces, with neighbouring markup made one, because each Streamlit element slows every redraw."""
+    result: list[T | Markup] = []
     for piece in pieces:
-        if result and isinstance(piece, str) and isinstance(result[-1], str):
+        if result and isinstance(piece, Markup) and isinstance(result[-1], Markup):
             result[-1] += piece
         else:
             result.append(piece)
     return result
 
 
-def note(text: str, tone: str = "plain") -> str:
-    """`tone` is "plain", "warning" or "error"."""
-    role = "alert" if tone == "error" else "status"
-    return f'<p class="v-note v-{tone}" role="{role}">{escape(text)}</p>'
+def note(text: str, tone: Tone = "plain") -> Markup:
+    return tag("p", f"v-note v-{tone}", text, role="alert" if tone == "error" else "status")
 
 
-def details(summary: str, *html: str, open: bool = False) -> str:
-    return f"<details{' open' * open}><summary>{escape(summary)}</summary>{''.join(html)}</details>"
+def details(summary: str, *content: Markup, open: bool = False) -> Markup:
+    attributes = {"open": ""} if open else {}
+    return tag("details", "", tag("summary", "", summary), *content, **attributes)
 
 
-def link(text: str, url: str) -> str:
+def link(text: str, url: str) -> Markup:
+    """A link, or only its text if the URL could run a script."""
     if not WEB_ADDRESS.match(url):
         return escape(text)
-    return f'<a href="{escape(url)}" title="{escape(url)}" target="_blank" rel="noopener noreferrer">{escape(text)}</a>'
+    return tag("a", "", text, href=url, title=url, target="_blank", rel="noopener noreferrer")
 
 
-def button(label: str, title: str = "", **data: object) -> str:
+def button(label: str, title: str = "", **data: str) -> Markup:
     """A button for ui/static/bridge.js, which acts on `copy`, `download` with `text`, and `action` with `value`."""
-    attributes = "".join(f' data-{name}="{quote(str(value), safe=" ,.:;/=()")}"' for name, value in data.items())
-    attributes += f' title="{escape(title)}" aria-label="{escape(title)}"' if title else ""
-    return f'<button type="button" class="v-button"{attributes}>{escape(label)}</button>'
+    attributes = {f"data_{name}": quote(value, safe=" ,.:;/=()") for name, value in data.items()}
+    if title:
+        attributes |= {"title": title, "aria_label": title}
+    return tag("button", "v-button", label, type="button", **attributes)
 
 
 def opening(text: str, characters: int = FOLD_CHARACTERS, lines: int = FOLD_LINES) -> str:
@@ -63,21 +81,27 @@ def opening(text: str, characters: int = FOLD_CHARACTERS, lines: int = FOLD_LINE
     return start if start == text else start.rstrip() + " …"
 
 
-def folded(text: str) -> str:
-    """Text as it was written. Of a long one, only the start shows until it is opened."""
+def folded(text: str) -> Markup:
+    """Text as it was written. If it is long, only its start shows until it is opened."""
     start = opening(text)
     if start == text:
-        return tag("div", "v-text", text)
+        return optional("div", "v-text", text)
     rest = details(f"Show all {len(text):,} characters", tag("div", "v-text v-scroll", text))
     return tag("div", "v-text", start) + rest
 
 
-def code(text: str, language: str = "") -> str:
-    html = _highlight(text, language) if language and len(text) <= HIGHLIGHT_CHARACTERS else escape(text, quote=False)
-    return f'<div class="v-code">{button("Copy", copy="")}<pre tabindex="0"><code>{html}</code></pre></div>'
+def code(text: str, language: str = "") -> Markup:
+    shown = _highlight(text, language) if language and len(text) <= HIGHLIGHT_CHARACTERS else text
+    return tag("div", "v-code", button("Copy", copy=""), tag("pre", "", tag("code", "", shown), tabindex=0))
 
 
-def _highlight(text: str, language: str) -> str:
+@cache
+def style(*files: str) -> Markup:
+    """A style element with our own CSS files."""
+    return tag("style", "", *(Markup((STATIC / name).read_text("utf-8")) for name in files))  # noqa: S704
+
+
+def _highlight(text: str, language: str) -> Markup:
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
     from pygments.lexers import get_lexer_by_name
@@ -86,5 +110,5 @@ def _highlight(text: str, language: str) -> str:
     try:
         lexer = get_lexer_by_name(language, stripnl=False, ensurenl=language == "diff")
     except ClassNotFound:
-        return escape(text, quote=False)
-    return highlight(text, lexer, HtmlFormatter(nowrap=True))
+        return escape(text)
+    return Markup(highlight(text, lexer, HtmlFormatter(nowrap=True)))  # noqa: S704 (Pygments escapes the text)

@@ -2,16 +2,21 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from dataclasses import asdict
-from html import escape
 from itertools import takewhile
+
+from markupsafe import Markup
 
 from vitrina.agent import providers
 from vitrina.agent.context import Message, Prompt
-from vitrina.agent.providers.exchanges import Exchange
-from vitrina.agent.transcript import Json, Part, Reply, Turn
-from vitrina.ui.render import html
+from vitrina.agent.displays import Cell, Figure, Table
+from vitrina.agent.prices import total_cost
+from vitrina.agent.providers.exchanges import PARTS, Exchange
+from vitrina.agent.transcript import Json, Part, Reply, Turn, total_usage
+from vitrina.ui.render import displays, html
 from vitrina.ui.render.cards import duration
+from vitrina.ui.render.turns import dollars
 
 SHOWN_CHARACTERS = 200_000
 SHOWN_PARTS = 60
@@ -32,7 +37,33 @@ def labels(turn: Turn) -> list[str]:
     return names
 
 
-def timeline(turn: Turn) -> str:
+def headline(replies: Sequence[Reply], so_far: Sequence[Reply]) -> Markup:
+    """The tokens and cost of a turn's replies, and of all the chat's up to there."""
+    turn, chat = total_usage(replies), total_usage(so_far)
+    tokens = "est. tokens" if turn.estimated else "tokens"
+    context = next((reply.usage.input for reply in reversed(replies) if reply.usage.input), 0)
+    figures = [
+        Figure("Context now", f"{context:,}", f"{tokens}, last request"),
+        Figure("Billed this turn", f"{turn.input:,}", f"{tokens} in, {turn.output:,} out"),
+        Figure("Billed so far", f"{chat.input:,}", f"{tokens} in, {chat.output:,} out"),
+        Figure("Cached", f"{turn.cache_read:,}", "of this turn's tokens in"),
+        Figure("Cost", dollars(total_cost(replies)) or "–", f"so far: {dollars(total_cost(so_far)) or 'no price'}"),
+    ]
+    return displays.figures(figures)
+
+
+def token_tables(turn: Turn, tokens: Sequence[tuple[dict[str, int], dict[str, int]]]) -> Markup:
+    """`tokens` has each request's tokens by part and by tool, as `Exchange.tokens` gives them."""
+    rows: list[list[Cell]] = []
+    for label, (parts, _), reply in zip(labels(turn), tokens, turn.replies, strict=True):
+        cost = dollars(total_cost([reply]))
+        rows.append([label, *parts.values(), sum(parts.values()), reply.usage.cache_read, reply.usage.output, cost])
+    table = displays.table(Table(["Step", *PARTS, "Total in", "Cached", "Out", "Cost"], rows))
+    by_tool = Table(["Tool", "Tokens in each request"], [[name, size] for name, size in tokens[-1][1].items()])
+    return table + html.details("Tool definitions, one by one", displays.table(by_tool)) if by_tool.rows else table
+
+
+def timeline(turn: Turn) -> Markup:
     """One bar for each request and each call, on a common clock that stops while nothing is at work."""
     bars: list[tuple[str, str, float, float]] = []
     for label, reply in zip(labels(turn), turn.replies, strict=True):
@@ -46,40 +77,40 @@ def timeline(turn: Turn) -> str:
         idle += max(0, at - reached)
         places[at], reached = at - idle, max(reached, at + seconds)
     span = reached - idle or 1
-    rows = (
-        f'<span>{escape(name)}</span><div><i class="{kind}" style="margin-left:{min(places[at] / span, 0.995):.2%};'
-        f'width:{seconds / span:.2%}"></i></div><small>{duration(seconds)}</small>'
-        for name, kind, at, seconds in bars
-    )
-    return f'<div class="v-timeline" tabindex="0">{"".join(rows)}</div>'
+    rows = []
+    for name, kind, at, seconds in bars:
+        style = f"margin-left:{min(places[at] / span, 0.995):.2%};width:{seconds / span:.2%}"
+        bar = html.tag("div", "", html.tag("i", kind, style=style))
+        rows += [html.tag("span", "", name), bar, html.tag("small", "", duration(seconds))]
+    return html.tag("div", "v-timeline", *rows, tabindex=0)
 
 
-def readable_request(exchange: Exchange, previous: Exchange | None) -> str:
+def readable_request(exchange: Exchange, previous: Exchange | None) -> Markup:
     items = _items(exchange)
     old = _shared(items, _items(previous) if previous else [])
-    folded = html.details(f"Sent again as before: {old} parts", _messages(items[:old])) if old else ""
-    return folded + _messages([(f"{title} · new", text) for title, text in items[old:]], "v-new")
+    new = _messages([(f"{title} · new", text) for title, text in items[old:]], "v-new")
+    return html.details(f"Sent again as before: {old} parts", _messages(items[:old])) + new if old else new
 
 
-def json_request(exchange: Exchange, previous: Exchange | None) -> str:
+def json_request(exchange: Exchange, previous: Exchange | None) -> Markup:
+    def shown(lines: list[str], classes: str) -> Markup:
+        return html.optional("pre", classes, html.opening("\n".join(lines), SHOWN_CHARACTERS, SHOWN_CHARACTERS))
+
     lines, before = pretty(exchange.body).split("\n"), pretty(previous.body).split("\n") if previous else []
     old = _shared([line.rstrip(",") for line in lines], [line.rstrip(",") for line in before])
-    same, new = (
-        html.opening("\n".join(part), SHOWN_CHARACTERS, SHOWN_CHARACTERS) for part in (lines[:old], lines[old:])
-    )
-    folded = (
-        html.details(f"Sent again as before: {old:,} lines", html.tag("pre", "v-raw v-scroll", same)) if old else ""
-    )
-    return folded + html.tag("div", "v-name", "New in this request") + html.tag("pre", "v-raw v-scroll v-new", new)
+    same = html.details(f"Sent again as before: {old:,} lines", shown(lines[:old], "v-raw v-scroll"))
+    new = html.tag("div", "v-name", "New in this request") + shown(lines[old:], "v-raw v-scroll v-new")
+    return same + new if old else new
 
 
-def readable_reply(reply: Reply) -> str:
-    parts = "".join(_message(*_part(part)) for part in reply.parts) or html.note("Nothing came back.")
-    parts += html.note(f"{reply.problem.what}.", "warning") if reply.problem else ""
+def readable_reply(reply: Reply) -> Markup:
+    parts = html.join(_message(*_part(part)) for part in reply.parts) or html.note("Nothing came back.")
+    if reply.problem:
+        parts += html.note(f"{reply.problem.what}.", "warning")
     return parts + html.tag("small", "v-lead", f"Ending: {reply.finish}")
 
 
-def json_reply(reply: Reply) -> str:
+def json_reply(reply: Reply) -> Markup:
     return html.code(pretty(asdict(reply)), "json")
 
 
@@ -94,7 +125,9 @@ def curl(exchange: Exchange) -> str:
     headers = {"Content-Type": "application/json"} | provider.curl_headers
     if provider.key_variable:
         headers["Authorization"] = f"Bearer ${provider.key_variable}"
-    lines = [f'curl -N "{provider.shell_url()}{provider.path}"', *(f'-H "{k}: {v}"' for k, v in headers.items())]
+    variable, default = provider.url_variable, provider.default_url
+    url = provider.curl_url or (f"${{{variable}:-{default}}}" if default else f"${variable}")
+    lines = [f'curl -N "{url}{provider.path}"', *(f'-H "{k}: {v}"' for k, v in headers.items())]
     return f"printf %s {shlex.quote(exact(exchange.body))} |\n" + " \\\n  ".join([*lines, "--data-binary @-"])
 
 
@@ -102,7 +135,8 @@ def pretty(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def _shared(items: list[str] | list[tuple[str, str]], before: list[str] | list[tuple[str, str]]) -> int:
+def _shared(items: Sequence[object], before: Sequence[object]) -> int:
+    """How many items at the start are the same."""
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(items, before, strict=False)))
 
 
@@ -116,7 +150,7 @@ def _items(exchange: Exchange) -> list[tuple[str, str]]:
 def _message_items(message: Message) -> list[tuple[str, str]]:
     if isinstance(message, Prompt):
         return [("Person", message.text + " [image]" * len(message.images))]
-    results = [("Result" + " (supplied by you)" * result.by_person, result.text) for result in message.results]
+    results = [("Result (supplied by you)" if each.by_person else "Result", each.text) for each in message.results]
     return [*map(_part, message.parts), *results]
 
 
@@ -126,12 +160,12 @@ def _part(part: Part) -> tuple[str, str]:
     return ("Model", part.text) if part.kind == "text" else ("Reasoning", part.text or "(encrypted)")
 
 
-def _messages(items: list[tuple[str, str]], classes: str = "") -> str:
+def _messages(items: list[tuple[str, str]], classes: str = "") -> Markup:
     drawn = [_message(title, text, classes) for title, text in items[:2] + items[2:][-SHOWN_PARTS:]]
     if skipped := len(items) - len(drawn):
         drawn.insert(2, html.note(f"{skipped:,} parts are not shown here. The exact body has them."))
-    return "".join(drawn)
+    return html.join(drawn)
 
 
-def _message(title: str, text: str, classes: str = "") -> str:
-    return html.wrap("div", f"v-message {classes}", html.tag("small", "v-lead", title), html.folded(text))
+def _message(title: str, text: str, classes: str = "") -> Markup:
+    return html.tag("div", f"v-message {classes}", html.tag("small", "v-lead", title), html.folded(text))

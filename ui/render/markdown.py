@@ -1,12 +1,13 @@
-"""A model's Markdown as HTML that loads nothing.
+"""A model's Markdown as HTML that loads nothing from the network.
 
 Streamlit's own Markdown is not used for this: it fetches images, and reads prices, arrows and colons as markup.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from html import escape
 from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup, escape
 
 from vitrina.ui.render import html
 
@@ -18,29 +19,29 @@ SEGMENT_CHARACTERS = 400
 PIECE_LINES = 24
 
 
-def render(text: str) -> str:
-    return html.wrap("div", "v-prose", _parser().render(text))
+def render(text: str) -> Markup:
+    return _html(_parser().parse(text), "", highlight=True)
 
 
 class Prose:
-    """A growing text, rendered so that each frame pays only for the tail.
+    """A growing text, rendered so that each frame renders only its end again.
 
-    Blocks that have ended are settled for good. A long table, list or code block that is still growing is shown in
+    Blocks that have ended are rendered once. A long table, list or code block that is still growing is shown in
     provisional pieces, and rendered whole once it ends.
     """
 
     def __init__(self) -> None:
-        self._last: tuple[str, bool, list[str]] = ("", False, [])
-        self._settled, self._segments = "", list[str]()
-        self._pieces: list[str] = []
-        self._pieced = self._opening = self._classes = ""  # `_opening` is the lines that let the tail stand alone
+        self._last: tuple[str, bool, list[Markup]] = ("", False, [])
+        self._settled, self._segments = "", list[Markup]()
+        self._pieces: list[Markup] = []
+        self._pieced = self._opening = self._classes = ""  # `_opening` is a table's header or a code fence
 
-    def segments(self, text: str, finished: bool) -> list[str]:
+    def segments(self, text: str, finished: bool) -> list[Markup]:
         if (text, finished) != self._last[:2]:
             self._last = text, finished, self._render(text.replace("\r\n", "\n").replace("\r", "\n"), finished)
         return self._last[2]
 
-    def _render(self, text: str, finished: bool) -> list[str]:
+    def _render(self, text: str, finished: bool) -> list[Markup]:
         # A link's definition can come long after its use, so such a text is rendered whole in the end.
         if not text.startswith(self._settled + self._pieced) or (finished and "]:" in text):
             self._settled, self._segments = "", []
@@ -51,20 +52,20 @@ class Prose:
         if self._pieces and (finished or len(blocks) > 2):
             self._drop_pieces()
             return self._render(text, finished)
+        growing_long = not finished and len(lines) > PIECE_LINES and blocks
         # The last block may yet turn out to belong to the one before it, such as "2" that becomes "2. item".
         if not finished and len(blocks) > 2 and len(tail) > SEGMENT_CHARACTERS:
             at, line = blocks[-2]
             self._settled += "\n".join(lines[:line]) + "\n"
             self._segments.append(_html(tokens[:at], "", highlight=True))
             tokens = tokens[at:]
-        elif (
-            not finished and len(lines) > PIECE_LINES and blocks and (cut := _cut(tokens[blocks[-1][0] :], len(lines)))
-        ):
-            piece = "\n".join(lines[: cut[0]]) + "\n"
+        elif growing_long and (cut := _cut(tokens[blocks[-1][0] :], len(lines))):
+            line, opening_lines = cut
+            piece = "\n".join(lines[:line]) + "\n"
             self._pieces.append(_html(_parser().parse(piece), self._classes + " v-piece"))
             self._pieced += piece.removeprefix(self._opening)
-            self._opening, self._classes = "".join(f"{line}\n" for line in lines[cut[1]]), "v-continued"
-            tokens = _parser().parse(self._opening + "\n".join(lines[cut[0] :]))
+            self._opening, self._classes = "".join(f"{each}\n" for each in lines[opening_lines]), "v-continued"
+            tokens = _parser().parse(self._opening + "\n".join(lines[line:]))
         return [*self._segments, *self._pieces, _html(tokens, self._classes, highlight=finished)]
 
     def _drop_pieces(self) -> None:
@@ -80,24 +81,26 @@ def _cut(block: Sequence["Token"], lines: int) -> tuple[int, slice] | None:
     return (line, slice(first, first + opening)) if line > first + opening else None
 
 
-def _html(tokens: Sequence["Token"], classes: str, highlight: bool = False) -> str:
+def _html(tokens: Sequence["Token"], classes: str, highlight: bool = False) -> Markup:
     drawn = _parser().renderer.render(tokens, _parser().options, {"highlight": highlight})
-    return html.wrap("div", f"v-prose {classes}".strip(), drawn)
+    return html.tag("div", f"v-prose {classes}".strip(), Markup(drawn))  # noqa: S704 (the parser escapes any HTML)
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
+    # These rules return `str`: the renderer adds them to its own HTML, which `Markup` would escape.
     def code(_: Any, tokens: Sequence["Token"], at: int, options: Any, env: Any) -> str:
-        language = tokens[at].info.strip().partition(" ")[0] if env.get("highlight", True) else ""
-        return html.code(tokens[at].content.removesuffix("\n"), language)
+        language = tokens[at].info.strip().partition(" ")[0] if env["highlight"] else ""
+        return str(html.code(tokens[at].content.removesuffix("\n"), language))
 
     def image(_: Any, tokens: Sequence["Token"], at: int, options: Any, env: Any) -> str:
-        return escape(f"[image{': ' * bool(tokens[at].content)}{tokens[at].content}] {tokens[at].attrs['src']}")
+        label = f"image: {tokens[at].content}" if tokens[at].content else "image"
+        return str(escape(f"[{label}] {tokens[at].attrs['src']}"))
 
     def link(_: Any, tokens: Sequence["Token"], at: int, options: Any, env: Any) -> str:
-        return html.link("", str(tokens[at].attrs["href"])).removesuffix("</a>") or "<a>"
+        return str(html.link("", str(tokens[at].attrs["href"]))).removesuffix("</a>") or "<a>"
 
     parser = MarkdownIt("js-default", {"breaks": True, "linkify": True})
     assert parser.linkify

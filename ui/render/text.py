@@ -12,7 +12,7 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def display_text(display: Display, most_rows: int = SHOWN_ROWS) -> str:
     match display.kind:
         case "figure":
-            return f"{display.label}: {display.value}" + f" ({display.caption})" * bool(display.caption)
+            return f"{display.label}: {display.value}" + (f" ({display.caption})" if display.caption else "")
         case "table":
             return _grid(display, most_rows)
         case "chart":

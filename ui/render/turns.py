@@ -2,44 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from html import escape
+from dataclasses import dataclass, field
 
-from vitrina.agent.chat import Chat
+from markupsafe import Markup
+
+from vitrina.agent.live_updates import Live
 from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Call, Reply, Result, Turn, User, effects, joined
+from vitrina.agent.transcript import Call, Reply, Result, Turn, User, effects, joined, total_usage
 from vitrina.tools.shop import CANCELLED
 from vitrina.tools.support.workspace import counted
 from vitrina.ui.render import html
 from vitrina.ui.render.cards import Block, State, attachment_card, call_card, duration
 from vitrina.ui.render.markdown import Prose, render
 
+FINISHED = Live()
 THOUGHT_CHARACTERS = 600
-
-
-@dataclass(frozen=True)
-class Live:
-    """What is happening in a turn and is not in the transcript yet."""
-
-    busy: bool = False
-    reply: Reply | None = None  # as far as it has streamed
-    results: dict[str, Result] = field(default_factory=dict)  # of that reply's calls
-    started: frozenset[str] = frozenset()
-    status: str = ""
-
-
-def snapshot(chat: Chat) -> tuple[Turn, Live]:
-    """The chat's last turn as of one moment, though the loop goes on changing it."""
-    busy, run = chat.busy, chat.run
-    draft, retrying, started = (run.draft, run.retrying, run.started.copy()) if run else (None, None, set())
-    turn = chat.turn
-    live = Live(busy and not turn.over, started=frozenset(started))
-    if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):  # an entry by now
-        return turn, replace(live, status=f"{retrying.what}. Trying again" if retrying else "")
-    request = draft.request
-    reply = Reply(request.setup.model, tuple(draft.parts), "broken", left_out=request.left_out, lesson=draft.lesson)
-    return turn, replace(live, reply=replace(reply, at=draft.at), results=draft.results.copy(), status=draft.status)
+TONES: dict[str, html.Tone] = {"fault": "error", "limit": "warning"}
 
 
 def question_blocks(user: User, missing: Collection[str] = ()) -> list[Block]:
@@ -47,22 +26,19 @@ def question_blocks(user: User, missing: Collection[str] = ()) -> list[Block]:
     cards = [attachment_card(file, file.name in missing) for file in user.attachments]
     orders = [order.get("order") for order in effects([user], CANCELLED)]
     notes = [html.note(f"{order} was cancelled in this chat, though no turn shows it.") for order in orders]
-    return [html.wrap("div", "v-question", html.folded(user.text)), *cards, *notes]
+    return [html.tag("div", "v-question", html.folded(user.text)), *cards, *notes]
 
 
 @dataclass
 class Answer:
     """The agent's side of one turn. It remembers what it has rendered, so keep it for as long as the turn shows."""
 
-    buttons: bool = True  # those that lead elsewhere in the app
+    buttons: bool = True  # whether to show those that lead elsewhere in the app
     _prose: dict[tuple[int, int], Prose] = field(default_factory=lambda: defaultdict(Prose))
     _cards: dict[str, tuple[object, Block]] = field(default_factory=dict)
 
-    def blocks(self, turn: Turn, live: Live = Live(), rough: bool = False) -> list[Block]:
+    def blocks(self, turn: Turn, live: Live = FINISHED, rough: bool = False) -> Iterator[Block]:
         """`rough` leaves the last text as it looked while it streamed, which is quicker."""
-        return list(self._blocks(turn, live, rough))
-
-    def _blocks(self, turn: Turn, live: Live, rough: bool) -> Iterator[Block]:
         results = turn.results | live.results
         replies = [*turn.replies, *filter(None, [live.reply])]
         shown = joined(replies)
@@ -71,7 +47,7 @@ class Answer:
         for number, reply in enumerate(shown):
             recorded = number < len(turn.replies)
             if number < len(shown) - 1 and reply.problem and not (replies[number].text or reply.calls):
-                continue  # an attempt that came to nothing, which the Inspector shows
+                continue  # a failed attempt with nothing to read, which only the Inspector shows
             if reply.scripted != labelled:
                 yield html.tag("p", "v-scripted", LABEL if reply.scripted else "From here on, a real model replies")
                 labelled = reply.scripted
@@ -80,7 +56,8 @@ class Answer:
                 what = "the oldest turn was" if left_out == 1 else f"the oldest {left_out} turns were"
                 yield html.note(f"The context window is full, so {what} left out of this request.", "warning")
             if reply.lesson and reply.lesson != lesson:
-                yield html.wrap("aside", "v-lesson", render(lesson := reply.lesson))
+                lesson = reply.lesson
+                yield html.tag("aside", "v-lesson", render(lesson))
             for place, part in enumerate(reply.parts):
                 complete = (number, place) != growing
                 if part.kind == "call":
@@ -90,7 +67,7 @@ class Answer:
                 elif part.text.strip():
                     yield _thought(part.text, complete)
         if turn.halt:
-            yield html.note(turn.halt.text, {"fault": "error", "limit": "warning"}.get(turn.halt.reason, "plain"))
+            yield html.note(turn.halt.text, TONES.get(turn.halt.reason, "plain"))
         elif live.busy and not turn.open_calls and (live.status or not (live.reply and live.reply.parts)):
             yield html.tag("p", "v-working", f"{live.status or 'Working'}…")
 
@@ -103,32 +80,46 @@ class Answer:
             self._cards[call.id] = key, card
         return self._cards[call.id][1]
 
-    def footer(self, turn: Turn, stepper: str = "") -> str:
+    def footer(self, turn: Turn, stepper: Markup = html.NOTHING) -> Markup:
         if not turn.replies:
             return stepper
         copy = html.button("Copy", copy=turn.answer) if turn.answer else ""
         inspect = html.button("Inspect", action="inspect", value=turn.user.id) if self.buttons else ""
-        return html.wrap("div", "v-row v-footer", stepper, f"<span>{escape(statistics(turn))}</span>", copy, inspect)
+        return html.tag("div", "v-row v-footer", stepper, html.tag("span", "", statistics(turn)), copy, inspect)
+
+
+def loop_diagram(turn: Turn) -> Markup:
+    """Step mode's picture of where the loop is."""
+
+    def stage(name: str, current: bool = False) -> Markup:
+        return html.tag("span", "", f"▶ {name}", aria_current="step") if current else html.tag("span", "", name)
+
+    rounds, asking = sum(bool(reply.calls) for reply in turn.replies), not turn.open_calls
+    step = html.tag("b", "", f"Step {rounds + 1 if asking else rounds}")
+    model, tools = stage("Ask the model", asking), stage("Run the tools", not asking)
+    return html.tag("div", "v-loop", step, stage("Your message"), "→", model, "⇄", tools, "→", stage("Answer"))
 
 
 def statistics(turn: Turn) -> str:
     """The model, steps, seconds, tokens billed, the size of the last request, and the cost if it is known."""
     used = [reply for reply in turn.replies if reply.usage.input]
     failed = sum(reply.failed for reply in turn.replies)
-    figures = [*{"Scripted" if reply.scripted else reply.model.partition(":")[2]: 0 for reply in turn.replies}]
-    figures += [counted(turn.steps, "step"), counted(failed, "failed attempt") if failed else ""]
+    models = dict.fromkeys("Scripted" if reply.scripted else reply.model.partition(":")[2] for reply in turn.replies)
+    figures = [*models, counted(turn.steps, "step"), counted(failed, "failed attempt") if failed else ""]
     figures.append(duration(turn.seconds))
     if used:
-        sent, written = sum(reply.usage.input for reply in used), sum(reply.usage.output for reply in used)
-        kind = "estimated" if any(reply.usage.estimated for reply in used) else "billed"
-        figures += [f"{kind} {sent:,} tokens in, {written:,} out", f"context {used[-1].usage.input:,}"]
+        total = total_usage(used)
+        kind = "estimated" if total.estimated else "billed"
+        figures += [f"{kind} {total.input:,} tokens in, {total.output:,} out", f"context {used[-1].usage.input:,}"]
     return " · ".join(filter(None, [*figures, dollars(total_cost(used))]))
 
 
 def dollars(amount: float | None) -> str:
     if amount is None:
         return ""
-    return "free" if not amount else "under $0.0001" if amount < 0.0001 else f"${amount:.{2 if amount >= 1 else 4}f}"
+    if amount < 0.0001:
+        return "under $0.0001" if amount else "free"
+    return f"${amount:.2f}" if amount >= 1 else f"${amount:.4f}"
 
 
 def _state(call: Call, turn: Turn, live: Live, results: dict[str, Result], recorded: bool) -> State:
@@ -147,10 +138,10 @@ def _last_part(replies: Sequence[Reply]) -> tuple[int, int] | None:
     return (numbers[-1], len(replies[numbers[-1]].parts) - 1) if numbers else None
 
 
-def _thought(text: str, complete: bool) -> str:
+def _thought(text: str, complete: bool) -> Markup:
     text = text.strip()
     if not complete and len(text) > THOUGHT_CHARACTERS:
         text = "… " + text[-THOUGHT_CHARACTERS:]
     short = len(text) <= THOUGHT_CHARACTERS + 2
     summary = "Reasoning" if short else f"Reasoning: {html.opening(text, 90, 1)}"
-    return html.wrap("div", "v-thought", html.details(summary, html.tag("div", "v-text", text), open=short))
+    return html.tag("div", "v-thought", html.details(summary, html.tag("div", "v-text", text), open=short))

@@ -1,29 +1,31 @@
 """Stepping between the versions of a turn, and what the other versions' tools changed."""
 
+from markupsafe import Markup
+
 from vitrina.agent.storage.history import History
 from vitrina.agent.transcript import Result, turns
 from vitrina.ui.render import html
 
 
-def stepper(history: History, id: str) -> str:
-    """The number of the version between two arrows, or "" for a turn that has only one."""
+def stepper(history: History, id: str) -> Markup:
+    """The number of the version between two arrows, or nothing for a turn that has only one."""
     versions = history.versions(id)
     if len(versions) == 1:
-        return ""
+        return html.NOTHING
     place = versions.index(id)
 
-    def arrow(sign: str, title: str, to: int) -> str:
+    def arrow(sign: str, title: str, to: int) -> Markup:
         if 0 <= to < len(versions):
             return html.button(sign, title, action="version", value=versions[to])
-        return f'<i aria-hidden="true">{sign}</i>'
+        return html.tag("i", "", sign, aria_hidden="true")
 
     count = html.tag("span", "", f"{place + 1}/{len(versions)}")
-    return html.wrap(
+    return html.tag(
         "div", "v-versions", arrow("‹", "Previous version", place - 1), count, arrow("›", "Next version", place + 1)
     )
 
 
-def changes_elsewhere(history: History, id: str) -> str:
+def changes_elsewhere(history: History, id: str) -> Markup:
     """A note for each other version in which a tool changed something."""
     notes = []
     for number, version in enumerate(history.versions(id), 1):
@@ -35,7 +37,7 @@ def changes_elsewhere(history: History, id: str) -> str:
             )
         if lasting := dict.fromkeys(name for name, result in changes if not result.effects):
             notes.append(html.note(f"Version {number} ran {', '.join(lasting)}, and that is not undone.", "warning"))
-    return "".join(notes)
+    return html.join(notes)
 
 
 def _changes(history: History, id: str) -> list[tuple[str, Result]]:

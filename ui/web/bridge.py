@@ -1,4 +1,4 @@
-"""The server's end of static/bridge.js."""
+"""The server's end of ui/static/bridge.js, which does what only a browser can, and reports clicks inside cards."""
 
 import json
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from vitrina.agent.errors import Refused
-from vitrina.ui.web import chat_list, navigation, turn_controls
+from vitrina.ui.render.html import STATIC
+from vitrina.ui.web import call_controls, chat_dialogs
 from vitrina.ui.web.session import Session
 
 
@@ -29,7 +30,7 @@ def _hear(session: Session) -> None:
     chat = session.chat
     match st.session_state.bridge.get("event"):
         case {"action": "identify", "value": str(secret)}:
-            session.soon(session.identify, secret)
+            session.identify(secret)
         case {"action": "loaded"}:
             session.loading = False
         case {"action": "files-lost"}:
@@ -37,15 +38,15 @@ def _hear(session: Session) -> None:
         case {"action": "open", "value": str(id)}:
             session.soon(session.open, id)
         case {"action": "manage", "value": str(id)}:
-            session.open_dialog(chat_list.manage, id)
+            session.open_dialog(chat_dialogs.manage, id)
         case {"action": "what-if", "value": str(call_id)}:
-            session.open_dialog(turn_controls.what_if, chat, call_id)
+            session.open_dialog(call_controls.what_if, chat, call_id)
         case {"action": "inspect", "value": str(turn)}:
             session.inspected, session.destination = (chat.state.history.last, turn), "inspector"
         case {"action": "version", "value": str(turn)}:
             session.soon(chat.show_version, turn)
         case {"action": "send-queued", "value": str(id)}:
-            session.soon(chat.send_queued, id, session.choices.agent)
+            session.soon(chat.send_queued, id, session.choices)
         case {"action": "take-back", "value": str(id)}:
             session.soon(session.take_back, id)
         case {"action": "drop-file", "value": str(id)}:
@@ -58,5 +59,5 @@ def _refuse(why: str) -> None:
 
 @st.cache_resource(show_spinner=False)
 def _component() -> Any:
-    script = "\n".join((navigation.STATIC / name).read_text("utf-8") for name in ("box.js", "bridge.js"))
+    script = "\n".join((STATIC / name).read_text("utf-8") for name in ("box.js", "bridge.js"))
     return st.components.v2.component("bridge", js=script)

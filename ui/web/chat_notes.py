@@ -1,5 +1,7 @@
 """What stands between the last turn and the input box: the queue, and notes about the chat."""
 
+from markupsafe import Markup
+
 from vitrina.agent.chat import Chat
 from vitrina.agent.storage import inbox
 from vitrina.agent.storage.state import Queued
@@ -7,7 +9,7 @@ from vitrina.ui.render import html
 from vitrina.ui.web.session import Session
 
 
-def notes(session: Session) -> str:
+def blocks(session: Session) -> list[Markup]:
     chat = session.chat
     drawn = [_queued(chat, queued) for queued in chat.queue]
     for upload in chat.state.uploads:
@@ -22,12 +24,12 @@ def notes(session: Session) -> str:
         if chat.record.revision:
             text += " A call that you allow waits until that has been saved."
         drawn.append(html.note(text, "warning"))
-    if session.notice:
+    if session.notice and chat.state.begun:  # the welcome screen shows it at the top instead
         drawn.append(html.note(session.notice, "error"))
-    return "".join(drawn)
+    return [html.join(drawn)] if drawn else []
 
 
-def _queued(chat: Chat, queued: Queued) -> str:
+def _queued(chat: Chat, queued: Queued) -> Markup:
     id, buttons = queued.message.id, []
     if chat.reading and chat.queue[:1] == (queued,):
         state = "Reading your files…"
@@ -42,15 +44,14 @@ def _queued(chat: Chat, queued: Queued) -> str:
     return _row(state, "\n".join(filter(None, lines)), *buttons)
 
 
-def _row(state: str, text: str, *buttons: str) -> str:
-    about = html.wrap("div", "", html.tag("small", "v-lead", state), html.tag("div", "v-text", text))
-    return html.wrap("div", "v-queued", about, *buttons)
+def _row(state: str, text: str, *buttons: Markup) -> Markup:
+    about = html.tag("div", "", html.tag("small", "v-lead", state), html.tag("div", "v-text", text))
+    return html.tag("div", "v-queued", about, *buttons)
 
 
 def _tools_needed(session: Session) -> list[str]:
     """A note for each file just attached that none of the tools that are on can read."""
     chat = session.chat
     files = [file for file in chat.turn.user.attachments if file.tools] if chat.entries else []
-    on = {tool.name for tool in session.catalog.switched_on(session.config, session.provider.small)} if files else set()
-    unread = [file for file in files if not on & set(file.tools)]
+    unread = [file for file in files if not session.equipment().offered.keys() & file.tools]
     return [f"To let the model read {file.name}, switch on {' or '.join(file.tools)}." for file in unread]

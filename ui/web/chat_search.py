@@ -1,4 +1,4 @@
-"""A tab's list of saved chats. No page waits long for it: a slow answer is shown when it comes."""
+"""Fetching a tab's list of saved chats. No page waits long for it: a slow answer is shown when it comes."""
 
 from concurrent.futures import Future, wait
 
@@ -9,39 +9,39 @@ from vitrina.agent.storage.connection import GLANCE_SECONDS
 LISTED = 30
 
 
-class ChatList:
+class ChatSearch:
     def __init__(self) -> None:
         self.problem = ""  # why the list may be out of date
         self._rows: list[store.Listing] = []
         self._search = ""
-        self._late: Future[list[store.Listing]] | None = None
+        self._request: Future[list[store.Listing]] | None = None
         self._relisted = 0
 
     @property
     def pending(self) -> bool:
-        return bool(self._late or self.problem)
+        return bool(self._request or self.problem)
 
     def fetch(self, access: Access, search: str) -> list[store.Listing]:
         """The newest chats, and one more than is shown if there are more."""
         database = store.current()
-        self._take_late_answer()
-        if self._late and search != self._search:
-            self._late.cancel()
-        if not self._late or search != self._search:
+        self._take_answer()
+        if self._request and search != self._search:
+            self._request.cancel()
+        if not self._request or search != self._search:
             self._search = search
             self._ask(access)
-        assert self._late
-        wait([self._late], database.patience(GLANCE_SECONDS))
-        self._take_late_answer()
+        assert self._request
+        wait([self._request], database.patience(GLANCE_SECONDS))
+        self._take_answer()
         saved = {row.id for row in self._rows}
         return [*(row for row in chats.unsaved(access) if row.id not in saved and not search), *self._rows]
 
     def is_behind(self, access: Access) -> bool:
         database, before = store.current(), (self._rows, self.problem)
-        if self.problem and not self._late:
+        if self.problem and not self._request:
             self._ask(access)
-        self._take_late_answer()
-        relisted = not self._late and database.relisted[access.user] != self._relisted
+        self._take_answer()
+        relisted = not self._request and database.relisted[access.user] != self._relisted
         return relisted or before != (self._rows, self.problem)
 
     def _ask(self, access: Access) -> None:
@@ -51,16 +51,16 @@ class ChatList:
             self._relisted = database.relisted[access.user]
 
         database.submit(note_the_count)
-        self._late = database.chats(access.user, self._search, LISTED + 1)
+        self._request = database.chats(access.user, self._search, LISTED + 1)
 
-    def _take_late_answer(self) -> None:
-        if not (late := self._late):
+    def _take_answer(self) -> None:
+        if not (request := self._request):
             return
-        if not late.done():
+        if not request.done():
             self.problem = self.problem or store.current().trouble
             return
-        self._late = None
+        self._request = None
         try:
-            self._rows, self.problem = late.result(), ""
+            self._rows, self.problem = request.result(), ""
         except store.Unavailable as error:
             self.problem = str(error)

@@ -1,20 +1,21 @@
 """A tab's keys, and the choices that the person makes by hand.
 
-A choice changes the open chat, and the same thing in what new chats start from. Nothing else changes that.
+A choice changes both the open chat and the defaults for new chats. Nothing else changes those defaults.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Any
 
-from vitrina import Agent
 from vitrina.agent import providers
 from vitrina.agent.chat import Chat
 from vitrina.agent.config import Config
+from vitrina.agent.equipment import Equipment
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
-from vitrina.agent.providers.base import Provider
+from vitrina.agent.providers.client import Client
+from vitrina.agent.providers.credentials import Credentials
 from vitrina.agent.providers.local import Local
 from vitrina.agent.providers.tour import Tour, scripts
 from vitrina.agent.storage import store
@@ -42,19 +43,20 @@ class Choices:
         self._descriptions: dict[str, str] = {}  # the rewordings that this tab's new chats start with
         self._unsaved: Json = {}
         self._usual_model = ""
-        self._logins: dict[str, tuple[tuple[str, str], Provider]] = {}
+        self._clients: dict[str, tuple[tuple[str, str], Client]] = {}
 
     def become(self, access: Access) -> None:
-        self.access, self._logins = access, {}
+        self.access, self._clients = access, {}
 
-    def login(self, name: str) -> Provider:
-        """The tab's way to a provider, kept for as long as its key and address stay the same."""
+    def client(self, model: str) -> Client:
+        """The tab's client for a model's provider. It is kept for as long as its key and address stay the same."""
+        name = model.partition(":")[0]
         typed = self.keys.get(name, "").strip(), self.urls.get(name, "").strip()
-        if (known := self._logins.get(name)) is None or known[0] != typed:
-            known = self._logins[name] = typed, providers.PROVIDERS[name](self.access, *typed)
+        if (known := self._clients.get(name)) is None or known[0] != typed:
+            known = self._clients[name] = typed, providers.client_for(name, self.access, *typed)
         return known[1]
 
-    # From a set-up to an agent.
+    # Turning a set-up into something that runs.
 
     def starting_config(self) -> Config:
         defaults = self._defaults()
@@ -77,24 +79,25 @@ class Choices:
         )
 
     def named_in_full(self, model: str) -> str:
-        """With the provider's default, if the model was left blank and that is known yet."""
+        """The model as "provider:id". A blank id becomes the provider's default, if that is known yet."""
         name, _, id = model.partition(":")
-        return f"{name}:{id or next(iter(self.login(name).known_models), '')}"
+        return f"{name}:{id or next(iter(self.client(name).known_models), '')}"
 
     def pin_model(self, chat: Chat) -> None:
         """Write the model that the sidebar shows into the chat, as a provider's default can change."""
         model = self.named_in_full(self.usable(chat.config).model)
         chat.configure(lambda config: replace(self.usable(config), model=model))
 
-    def agent(self, config: Config) -> Agent:
-        """The agent of a set-up, with this tab's keys and tools as they are now. A tour uses only its own tools."""
+    def equip(self, config: Config) -> Equipment:
+        """What a set-up runs with: this tab's keys and tools as they are now. A tour uses only its own tools."""
         name, _, id = config.model.partition(":")
         tour = scripts().get(id) if name == Tour.name else None
         usable = self.usable(config)
         model = config.model if name == Tour.name else self.named_in_full(usable.model)
-        login = self.login(model.partition(":")[0])
-        tools = [tool for tool in self.catalog.switched_on(config, login.small) if not tour or tool.name in tour.tools]
-        return Agent(model, tools, config=usable, timezone=self.timezone, login=login, reader=attachments)
+        client = self.client(model)
+        on = self.catalog.switched_on(config, client.provider.small)
+        tools = [tool for tool in on if not tour or tool.name in tour.tools]
+        return Equipment(replace(usable, model=model), tools, client, attachments, datetime.now(self.timezone).date())
 
     # What the person does by hand.
 
@@ -147,9 +150,10 @@ class Choices:
         name, _, id = host.partition(":")
         if name not in PICKABLE:
             name, id = "anthropic", ""
-        if not self.access.owner and providers.PROVIDERS[name](self.access).missing:
-            name, id = next((name for name in PICKABLE if PICKABLE[name](self.access).sponsored), "anthropic"), ""
-        models = {name: id} if id and not self.login(name).sponsored else {}
+        if not self.access.owner and providers.client_for(name, self.access).missing:
+            sponsored = (name for name in PICKABLE if Credentials(PICKABLE[name], self.access).sponsored)
+            name, id = next(sponsored, "anthropic"), ""
+        models = {name: id} if id and not self.client(name).credentials.sponsored else {}
         return store.patched(chosen, {"provider": name, "models": models})
 
     def _assistant_config(self, name: str, defaults: Json) -> Config:

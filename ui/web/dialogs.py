@@ -7,11 +7,13 @@ import streamlit as st
 from vitrina.agent.errors import Refused
 from vitrina.agent.storage import store
 from vitrina.ui.web import widgets
-from vitrina.ui.web.session import current
+from vitrina.ui.web.session import current_session
+
+MOVED_ON = "The chat has moved on since you opened this, so nothing was changed."
 
 
 def close() -> None:
-    current().dialog = None
+    current_session().dialog = None
 
 
 def finish(action: Callable[[], object]) -> None:

@@ -27,7 +27,7 @@ def panel(session: Session, place: str) -> None:
         if status.state == "downloading":
             _progress()
         elif status.state == "ready":
-            if session.provider.name != Local.name:
+            if session.client.provider.name != Local.name:
                 st.button("Use the built-in model", f"{place} use", on_click=session.later(choose))
         elif session.access.owner:
             if status.size:

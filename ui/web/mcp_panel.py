@@ -5,6 +5,7 @@ import streamlit as st
 from vitrina.agent.mcp import parse_servers
 from vitrina.ui.render import html
 from vitrina.ui.web.session import Session
+from vitrina.ui.web.widgets import show
 
 EXAMPLE = '{"mcpServers": {"docs": {"url": "https://example.com/mcp"}}}'
 
@@ -18,16 +19,12 @@ def panel(session: Session) -> None:
     for server in session.servers.servers:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             state = {"ready": f"Ready, {len(server.tools)} tools", "connecting": "Connecting…", "failed": "Failed"}
-            about = html.tag("strong", "", server.name) + html.tag(
-                "div", "v-lead v-text", f"{state[server.state]} · {server.where}"
-            )
-            st.html(about + html.note(server.problem, "error") * bool(server.problem))
-            st.button(
-                "Reconnect", f"reconnect.{server.name}", on_click=session.later(session.servers.reconnect, server.name)
-            )
-            st.button(
-                "Disconnect", f"remove.{server.name}", on_click=session.later(session.servers.remove, server.name)
-            )
+            about = html.tag("div", "v-lead v-text", f"{state[server.state]} · {server.where}")
+            problem = html.note(server.problem, "error") if server.problem else html.NOTHING
+            show(html.tag("strong", "", server.name) + about + problem)
+            name, servers = server.name, session.servers
+            st.button("Reconnect", f"reconnect.{name}", on_click=session.later(servers.reconnect, name))
+            st.button("Disconnect", f"remove.{name}", on_click=session.later(servers.remove, name))
     with st.form("add servers"):
         st.text_area("Servers, in the usual mcpServers JSON", placeholder=EXAMPLE, key="servers to add")
         if session.access.owner and session.access.at_machine:

@@ -6,6 +6,7 @@ from itertools import count, zip_longest
 from time import monotonic, sleep, thread_time
 
 import streamlit as st
+from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from vitrina.agent.chat import Chat
@@ -13,29 +14,31 @@ from vitrina.agent.displays import Chart
 from vitrina.agent.live_updates import frames
 from vitrina.ui.render.cards import Block
 from vitrina.ui.render.charts import echarts_option
-from vitrina.ui.web import turn_controls
+from vitrina.ui.web import call_controls
 from vitrina.ui.web.session import Session
+from vitrina.ui.web.tab import allow_interruption
+from vitrina.ui.web.widgets import show
 
-BLANK = "<i hidden></i>"
+BLANK = Markup("<i hidden></i>")
 LOADING_FRAME_SECONDS = 2
 
 
 class Painter:
-    """Fills a container. `name` must stand for the container's position on the page.
+    """A container of blocks. `name` must be the same in every run for the same position on the page.
 
     Streamlit clears what an earlier run left behind only when the script ends, which is not until the answer does.
     So each painter remembers how many slots its position had, and blanks those that it no longer needs.
     """
 
-    def __init__(self, session: Session, chat: Chat, box: DeltaGenerator, name: str) -> None:
-        self.session, self.chat, self.box, self.name = session, chat, box, name
+    def __init__(self, session: Session, chat: Chat, name: str) -> None:
+        self.session, self.chat, self.name, self.box = session, chat, name, st.container(gap=None)
         self.turn = ""  # the id of the turn that it draws, if that can have buttons
         self._slots: list[DeltaGenerator] = []
         self._drawn: list[Block] = []
         self._panels = count()
 
     def paint(self, blocks: Sequence[Block]) -> None:
-        padded = [*blocks, *[BLANK] * leftovers(self.name, len(blocks))]
+        padded = [*blocks, *[BLANK] * leftovers(self.session, self.name, len(blocks))]
         for place, (block, drawn) in enumerate(zip_longest(padded, self._drawn, fillvalue=BLANK)):
             if place == len(self._slots):
                 self._slots.append(self.box.empty())
@@ -45,34 +48,34 @@ class Painter:
         self._drawn = padded
 
     def _draw(self, slot: DeltaGenerator, block: Block, name: str) -> None:
-        if isinstance(block, str):
-            slot.html(block or BLANK)
+        if isinstance(block, Markup):
+            show(block or BLANK, slot)
             return
         with slot.container(gap=None, key=f"panel-{self.name}-{next(self._panels)}"):
-            for piece in [*block.pieces, *[BLANK] * leftovers(name, len(block.pieces))]:
-                if isinstance(piece, str):
-                    st.html(piece)
+            for piece in [*block.pieces, *[BLANK] * leftovers(self.session, name, len(block.pieces))]:
+                if isinstance(piece, Markup):
+                    show(piece)
                 elif isinstance(piece, Chart):
                     st.echarts_chart(echarts_option(piece), height=290, renderer="svg")
                 else:
-                    turn_controls.call_buttons(self.session, self.chat, self.turn, piece)
+                    call_controls.buttons(self.session, self.chat, self.turn, piece)
 
 
-def leftovers(name: str, needed: int) -> int:
+def leftovers(session: Session, name: str, needed: int) -> int:
     """How many more slots the container at this position may still have in the browser.
 
-    What a run draws just before the next begins may never be sent, so this goes by the most since one last ended.
+    An interrupted run may or may not have reached the browser, so this goes by the most since a run last finished.
     """
-    sizes: dict[str, tuple[int, int]] = st.session_state.setdefault("slots", {})
+    sizes = session.memory.slots
     most = max(needed, sizes.get(name, (0, 0))[0])
     sizes[name] = most, needed
     return most - needed
 
 
-def run_ends() -> None:
+def run_ends(session: Session) -> None:
     """Streamlit is about to clear what this run did not draw."""
-    sizes = st.session_state.get("slots", {})
-    st.session_state.slots = {name: (needed, needed) for name, (_, needed) in sizes.items()}
+    allow_interruption()  # it clears nothing after a run that has been replaced
+    session.memory.slots = {name: (needed, needed) for name, (_, needed) in session.memory.slots.copy().items()}
 
 
 def follow(session: Session, *chats: Chat) -> Iterator[None]:
@@ -80,7 +83,7 @@ def follow(session: Session, *chats: Chat) -> Iterator[None]:
     painted_at = 0.0
     with closing(frames(*chats)) as changes:
         for number, changed in enumerate(changes):
-            st.session_state.get("session")  # where Streamlit can end this run for a newer one
+            allow_interruption()
             if number and session.has_changed():
                 st.rerun()
             busy = any(chat.busy for chat in chats)

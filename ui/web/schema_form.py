@@ -33,7 +33,7 @@ def arguments(values: Json) -> str:
 
 
 class _JsonText(str):
-    pass
+    """The text of a field that is to be read as JSON."""
 
 
 def _resolved(spec: Any, schema: Json) -> Json:
@@ -47,7 +47,7 @@ def _resolved(spec: Any, schema: Json) -> Json:
 
 
 def _field(name: str, spec: Json, required: bool, key: str) -> object:
-    label = plain(name) + " (required)" * required
+    label = f"{plain(name)} (required)" if required else plain(name)
     default = spec.get("default")
     common: Json = {"key": key, "help": plain(str(spec.get("description", ""))) or None}
     common["placeholder"] = "" if default in (None, "") else f"Default: {default}"

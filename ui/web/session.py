@@ -3,36 +3,36 @@
 import hashlib
 import secrets
 import threading
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
-from time import monotonic
+from functools import partial
 from typing import Any, ParamSpec
 from weakref import WeakValueDictionary
 
 import streamlit as st
 from streamlit.typing import ChatInputValue
 
-from vitrina import Agent
 from vitrina.agent import providers
 from vitrina.agent.chat import Chat
 from vitrina.agent.config import Config
+from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import Refused
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.mcp import Connections
-from vitrina.agent.providers.base import Provider
+from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.tour import scripts
 from vitrina.agent.storage import chats, store
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import new_id
 from vitrina.tools.catalog import catalog
 from vitrina.tools.support.assistants import assistants
-from vitrina.ui.web import navigation
-from vitrina.ui.web.chat_search import ChatList
+from vitrina.ui.web.chat_search import ChatSearch
+from vitrina.ui.web.chat_url import ChatUrl
 from vitrina.ui.web.choices import Choices
-from vitrina.ui.web.widgets import ECHO_SECONDS
+from vitrina.ui.web.page_memory import PageMemory
+from vitrina.ui.web.tab import current_tab, in_timer_run
 
 P = ParamSpec("P")
 
@@ -41,30 +41,29 @@ _sessions: WeakValueDictionary[str, "Session"] = WeakValueDictionary()
 
 class Session:
     def __init__(self) -> None:
-        self.id, self.access = new_id(), navigation.access()
-        # Until a visitor's browser has told us its secret, it goes by the one that we offer it.
+        self.id, self.access = new_id(), current_tab().access
+        # A visitor is known by a secret. Until their browser sends its own, they have the new one that we offer it.
         self.offered_secret = "" if self.access.owner else secrets.token_hex(32)
         if self.offered_secret:
             self.access = _visitor(self.access, self.offered_secret)
         minutes = st.context.timezone_offset
         zone = timezone(timedelta(minutes=-minutes)) if isinstance(minutes, int) and abs(minutes) < 24 * 60 else None
-        self.choices, self.servers, self.chats = Choices(self.access, zone), Connections(self.access), ChatList()
+        self.choices, self.servers, self.search = Choices(self.access, zone), Connections(self.access), ChatSearch()
         self._load_catalog()
-        self.chat = chats.new(self.access, State(config=self.choices.starting_config()))
-        self.wanted_chat = ""  # the id in the URL, until that chat has been opened
-        self.notice = ""  # why the last thing asked for was not done
+        self.chat = self._fresh_chat()
+        self.url, self.memory = ChatUrl(), PageMemory()
+        self.notice = ""  # why the last thing that was asked for was not done
         self.dialog: Callable[[], None] | None = None
         self.page = self.destination = ""  # the page that shows, and the one to switch to
-        self.inspected = "", ""  # the chat's last turn when another was picked in the Inspector, and that other
-        self.loading = False  # the tab has opened on an answer, and its browser is still loading the controls
-        self.runs = self.checks = self.heard = 0  # of the script; of the timer since the last run; typed messages
+        self.inspected = "", ""  # the id of the chat's last turn, and of another that was picked in the Inspector
+        self.loading = False  # the tab opened during an answer, and its browser is still loading the controls
+        self.runs = self.checks = 0  # how often the script has run, and the timer since the last run
+        self.heard = 0  # how many typed messages have arrived
         self.returned: dict[str, str] = {}  # texts for the browser to put back into the box, each under an id
         self.painted: tuple[str, bool] | None = None  # how far the page has drawn the chat, if it shows it
         self._drawn: object = None
         self._notice_about: object = None
-        self._in_url = ""
-        self._left: dict[str, float] = {}  # when the URL last stopped naming each chat
-        self._pending: deque[Callable[[], object]] = deque()
+        self._pending = current_tab().pending
         self._acting = threading.Lock()  # a run that has been replaced may still be at work
         _keep_open(self.servers, self.id)
         self.attempt(self.servers.add_host_servers)
@@ -79,69 +78,72 @@ class Session:
         return self.choices.usable(self.chat.config)
 
     @property
-    def provider(self) -> Provider:
-        return self.choices.login(self.config.model.partition(":")[0])
+    def client(self) -> Client:
+        return self.choices.client(self.config.model)
+
+    @property
+    def awaits_secret(self) -> bool:
+        """Whether the URL names a visitor's chat, which opens only with the secret that their browser keeps."""
+        return bool(self.offered_secret and self.url.wanted)
 
     @property
     def expects_news(self) -> bool:
         """Whether what this tab shows is likely to change without it. A visitor's other tabs announce themselves."""
         chat, tabs = self.chat, [reference() for reference in _sessions.valuerefs()]
-        unsettled = self.wanted_chat or self.chats.pending or chat.busy or (chat.record and chat.record.behind)
+        unsettled = self.url.wanted or self.search.pending or chat.busy or (chat.record and chat.record.behind)
         return (
             self.access.owner
             or bool(unsettled)
             or any(tab and tab is not self and tab.access == self.access for tab in tabs)
         )
 
-    def agent(self) -> Agent:
-        return self.choices.agent(self.config)
+    def equipment(self) -> Equipment:
+        return self.choices.equip(self.config)
 
     def soon(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
-        """Act once all callbacks have run, so that the action sees a key that was pasted with the click."""
+        """Act after all of Streamlit's callbacks, so that the action sees a key that was pasted just before."""
         self._pending.append(lambda: function(*args, **kwargs))
 
     def later(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
-        """A widget's callback, which acts `soon`."""
-        return lambda: None if navigation.in_timer_run() else self.soon(function, *args, **kwargs)
+        """A callback for a widget, which calls the function as `soon` does."""
+        return lambda: None if in_timer_run() else self.soon(function, *args, **kwargs)
 
     def catch_up(self, page: str) -> None:
         """Do what was asked for since the last run, before anything is drawn."""
         _keep_open(self.servers, self.id)
-        outbox, in_url = navigation.outbox(), st.query_params.get("chat", "")
+        in_url = st.query_params.get("chat", "")
         with self._acting:
             self.page, self.runs, self.checks, self.painted = page, self.runs + 1, 0, None
             if self._notice_about not in (None, self._situation()):
                 self.notice = ""
             if page != "inspector" and self.destination != "inspector":
                 self.inspected = "", ""
-            self._follow_url(in_url)
+            self.url.follow(in_url)
             self._load_catalog()
             chats.refresh(self.chat)
             self.attempt(self._open_wanted_chat)
-            while self._pending:
-                self.notice = ""
-                self.attempt(self._pending.popleft())
-            while outbox and not (self.offered_secret and self.wanted_chat):
-                self.notice = ""
-                self.attempt(lambda: self._send_typed(outbox.popleft()))
+            while self._pending and not self.awaits_secret:
+                action, self.notice = self._pending.popleft(), ""
+                self.attempt(partial(self._send_typed, action) if isinstance(action, ChatInputValue) else action)
             if self.chat.deleted.is_set():
-                self._start_over(self.choices.starting_config())
+                self.chat, self.dialog = self._fresh_chat(), None
                 self.notice = self.notice or "That chat has been deleted."
             self.loading &= self.chat.busy and page == "chat"
-            self._notice_about, self._drawn = self._situation(), self._looks()
-        self._update_url()
+            self._notice_about, self._drawn = self._situation(), self._appearance()
+        self.url.update(self.chat.id if self.chat.state.begun else "")
 
     def has_changed(self) -> bool:
         """Whether something that only a new run can draw has changed since this one began."""
-        return self._drawn != self._looks() or self.chats.is_behind(self.access)
+        return self._drawn != self._appearance() or self.search.is_behind(self.access)
 
     def is_behind(self) -> bool:
         """Whether anything at all has changed that this tab shows."""
         moved_on = self.painted not in (None, (self.chat.position, self.chat.busy))
-        can_open = bool(self.wanted_chat) and not store.current().trouble
+        can_open = bool(self.url.wanted) and not store.current().trouble
         return moved_on or can_open or self.has_changed()
 
     def attempt(self, action: Callable[[], object]) -> None:
+        """Run an action. If it is refused, the page shows why."""
         try:
             action()
         except Refused as refusal:
@@ -155,9 +157,9 @@ class Session:
             chats.check_room(self.access)
         self.choices.pin_model(chat)
         if tour:
-            chat.configure(lambda config: config.with_tools(scripts()[tour].tools))
-        chat.send(text, self.choices.agent, files, tour)
-        self.wanted_chat = ""
+            chat.configure(scripts()[tour].with_its_tools)
+        chat.send(text, self.choices, files, tour)
+        self.url.wanted = ""
 
     def take_back(self, id: str) -> None:
         self.returned = self.returned | {new_id(): self.chat.take_back(id)}
@@ -169,18 +171,18 @@ class Session:
 
     def identify(self, secret: str) -> None:
         """Take the secret that the browser keeps. Only its hash is used, and stored."""
-        if self.offered_secret and len(secret) >= 32:
-            self.offered_secret, self.access = "", _visitor(self.access, secret)
-            self.choices.become(self.access)
-            chats.hand_over(self.chat, self.access)  # a quick visitor may have begun it already
-            self._open_wanted_chat()
+        with self._acting:
+            if self.offered_secret and len(secret) >= 32:
+                self.offered_secret, self.access = "", _visitor(self.access, secret)
+                self.choices.become(self.access)
+                chats.hand_over(self.chat, self.access)  # a quick visitor may have begun it already
 
     def show(self, chat: Chat) -> None:
-        self.chat, self.dialog, self.wanted_chat = chat, None, ""
+        self.chat, self.dialog, self.url.wanted = chat, None, ""
         self.destination = "chat" if self.page != "inspector" or not chat.entries else ""
 
     def new_chat(self) -> None:
-        self.show(chats.new(self.access, State(config=self.choices.starting_config())))
+        self.show(self._fresh_chat())
 
     def open(self, id: str) -> None:
         chat = chats.find(self.access, id)
@@ -209,46 +211,35 @@ class Session:
     def _delete_if_emptied(self) -> None:
         if not self.chat.state.begun:
             emptied = self.chat
-            self._start_over(emptied.config)
+            self.chat, self.dialog = self._fresh_chat(emptied.config), None
             with suppress(store.Unavailable):
                 chats.delete(self.access, emptied.id)
 
-    def _start_over(self, config: Config) -> None:
-        self.chat, self.dialog = chats.new(self.access, State(config=config)), None
-
-    def _follow_url(self, id: str) -> None:
-        """A link, or the browser's Back. But a quick second click still carries the URL from before the first."""
-        echo = monotonic() - self._left.get(id, -ECHO_SECONDS) < ECHO_SECONDS
-        if id != self._in_url and not echo:
-            self.wanted_chat = self._in_url = id
+    def _fresh_chat(self, config: Config | None = None) -> Chat:
+        return chats.new(self.access, State(config=config or self.choices.starting_config()))
 
     def _open_wanted_chat(self) -> None:
-        if self.wanted_chat and not self.offered_secret:
+        if self.url.wanted and not self.offered_secret:
             try:
-                self.open(self.wanted_chat)
+                self.open(self.url.wanted)
             finally:
                 if not store.current().trouble:  # or else it is tried again when the store is back
-                    self.wanted_chat = ""
+                    self.url.wanted = ""
             self.notice, self.destination, self.loading = "", "", True
-
-    def _update_url(self) -> None:
-        id = self.wanted_chat or (self.chat.id if self.chat.state.begun else "")
-        if id != self._in_url:
-            self._left[self._in_url], self._in_url = monotonic(), id
-        if id != st.query_params.get("chat", ""):
-            st.query_params.from_dict({"chat": id} if id else {})
 
     def _situation(self) -> object:
         """A notice holds only on its page, in its chat, and while the queue is as it was."""
         return self.page, self.chat.id, len(self.chat.queue)
 
-    def _looks(self) -> object:
+    def _appearance(self) -> object:
+        """What the page shows of the chat, apart from the turn that is streaming."""
         chat, state = self.chat, self.chat.state
         problem = chat.record and chat.record.problem
-        return chat.id, state.config, state.queue, state.uploads, bool(chat.reading), chat.deleted.is_set(), problem
+        flags = bool(chat.entries), bool(chat.reading), chat.deleted.is_set()
+        return chat.id, state.config, state.queue, state.uploads, flags, problem
 
 
-def current() -> Session:
+def current_session() -> Session:
     if "session" not in st.session_state:
         st.session_state.session = Session()
     session: Session = st.session_state.session
@@ -261,6 +252,6 @@ def _visitor(access: Access, secret: str) -> Access:
 
 @st.cache_resource(scope="session", on_release=Connections.close, show_spinner=False)
 def _keep_open(_servers: Connections, session: str) -> Connections:
-    """Streamlit closes them whenever the tab is disconnected. If it comes back, this runs again."""
+    """Streamlit closes the MCP connections whenever the tab is disconnected. If it comes back, this runs again."""
     _servers.reopen()
     return _servers

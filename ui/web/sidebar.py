@@ -11,12 +11,12 @@ from vitrina.ui.render import html
 from vitrina.ui.web import chat_list, local_model, warmup
 from vitrina.ui.web.choices import OUTPUT_TOKENS, PICKABLE, TEMPERATURES
 from vitrina.ui.web.session import Session
-from vitrina.ui.web.widgets import bound, bound_choice, notes, plain, typed_field
+from vitrina.ui.web.widgets import bound, bound_choice, notes, plain, show, typed_field
 
 
 def draw(session: Session) -> None:
     with st.container(gap="xsmall", key="fields"):
-        st.html(html.tag("p", "v-brand", "Vitrina"))
+        show(html.tag("p", "v-brand", "Vitrina"))
         chat_list.draw(session)
         _model(session)
         _assistant(session)
@@ -29,53 +29,53 @@ def draw(session: Session) -> None:
         _tools(session)
 
 
-def login_fields(session: Session, place: str) -> None:
+def key_fields(session: Session, place: str) -> None:
     """The chosen provider's address and key. `place` tells apart the copies of these fields on a page."""
-    choices, provider = session.choices, session.provider
-    name = provider.name
+    choices, client = session.choices, session.client
+    provider, name, as_host = client.provider, client.provider.name, client.credentials.as_host
 
     def move(url: str) -> None:
-        if choices.urls.get(name) or provider.configured():  # the key was meant for the old address
+        if choices.urls.get(name) or client.configured:  # the key was meant for the old address
             choices.keys.pop(name, None)
         choices.urls[name] = url
 
     def keep(key: str) -> None:
-        if not provider.missing:  # another key may list another default
+        if not client.missing:  # another key may list another default
             choices.pin_model(session.chat)
         choices.keys[name] = key
 
     if provider.asks_for_url:
-        hint = "Set by the host" if provider.as_host and provider.configured() else "https://host/v1"
+        hint = "Set by the host" if as_host and client.configured else "https://host/v1"
         typed_field("Address", f"{place} url.{name}", choices.urls.get(name, ""), move, placeholder=hint)
     if provider.key_variable:
-        hosts = provider.as_host and not provider.missing
-        hint = "Paste a key" if not hosts else "Already set up" if choices.access.owner else "The host pays"
+        hint = "Paste a key"
+        if as_host and not client.missing:
+            hint = "Already set up" if choices.access.owner else "The host pays"
         secret = {"type": "password", "placeholder": hint, "autocomplete": "off"}
         typed_field("API key", f"{place} key.{name}", choices.keys.get(name, ""), keep, **secret)
 
 
 def provider_picker(session: Session, place: str) -> None:
-    choices, current = session.choices, session.provider.name
-    usable = [
-        name for name in PICKABLE if name == current or PICKABLE[name].key_variable or choices.login(name).as_host
-    ]
+    choices, current = session.choices, session.client.provider.name
+    open_to_use = {name for name in PICKABLE if PICKABLE[name].key_variable or choices.client(name).credentials.as_host}
+    usable = [name for name in PICKABLE if name == current or name in open_to_use]
     picked = bound_choice(f"{place} provider", usable, current, partial(choices.pick_model, session.chat))
     st.selectbox("Provider", format_func=lambda name: PICKABLE[name].label, filter_mode=None, **picked)
 
 
 def _model(session: Session) -> None:
-    provider, model = session.provider, _model_id(session)
+    provider, model = session.client.provider, _model_id(session)
     with st.container(gap="xsmall"):
         provider_picker(session, "sidebar")
         if provider.name == "local":
             local_model.panel(session, "sidebar")
             return
-        options = list(dict.fromkeys(filter(None, [*provider.known_models, model])))
+        options = list(dict.fromkeys(filter(None, [*session.client.known_models, model])))
         pick = partial(session.choices.pick_model, session.chat, provider.name)
         picked = bound_choice(f"model.{provider.name}", options, model or None, pick)
         st.selectbox("Model", placeholder="Type an id", accept_new_options=True, **picked)
-        login_fields(session, "sidebar")
-        notes([warmup.problem(provider)], "warning")
+        key_fields(session, "sidebar")
+        notes([warmup.problem(session)], "warning")
 
 
 def _model_id(session: Session) -> str:
@@ -91,10 +91,10 @@ def _assistant(session: Session) -> None:
 
 def _tools(session: Session) -> None:
     config = session.config
-    on = {tool.name for tool in session.catalog.switched_on(config, session.provider.small)}
+    on = {tool.name for tool in session.catalog.switched_on(config, session.client.provider.small)}
     notes(session.problems, "error")
     for title, group in session.catalog.groups.items():
-        st.html(html.tag("p", "v-group", title))
+        show(html.tag("p", "v-group", title))
         for tool in group:
             summary = html.opening(reworded(tool, config).summary, 38)
             toggle = partial(session.choices.toggle, session.chat, tool.name)
@@ -115,7 +115,7 @@ def _settings(session: Session) -> None:
     efforts = ["low", "medium", "high"]
     st.segmented_control("Reasoning effort", efforts, default=effort.pop("value"), format_func=str.title, **effort)
     st.number_input("Step limit", 1, limits.most_steps(session.access), **_setting(session, "max_steps"))
-    if session.provider.takes_temperature(_model_id(session)):
+    if session.client.provider.takes_temperature(_model_id(session)):
         typed = _setting(session, "temperature")
         st.session_state.setdefault(typed["key"], typed.pop("value"))  # with a default, it could not be emptied
         st.number_input("Temperature", *TEMPERATURES, value=None, step=0.1, placeholder="The model's default", **typed)

@@ -1,22 +1,21 @@
 """A chat's turns on the page. Only the last turn can change, and only the latest few are drawn."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from vitrina.agent.chat import Chat
+from vitrina.agent.live_updates import snapshot
 from vitrina.agent.storage.history import History
 from vitrina.agent.transcript import Turn, turns
 from vitrina.tools.support.workspace import safe_name
 from vitrina.ui.render import html, versions
 from vitrina.ui.render.cards import Block
-from vitrina.ui.render.turns import Answer, question_blocks, snapshot
-from vitrina.ui.web import turn_controls
+from vitrina.ui.render.turns import Answer, loop_diagram, question_blocks
 from vitrina.ui.web.painter import BLANK, Painter, leftovers
 from vitrina.ui.web.session import Session
+from vitrina.ui.web.widgets import show
 
 RECENT_TURNS = 5  # the page shows between this many and twice as many, so that turns seldom shift
 EARLIER_TURNS = 20
-AVATARS = {"user": ":material/person:", "assistant": ":material/neurology:"}
 
 
 class LastTurn:
@@ -39,52 +38,55 @@ class LastTurn:
         if turn.over and self._streaming:  # the last word must wait for neither highlighting nor the price list
             self.painter.paint([*above, *self.answer.blocks(turn, live, rough=True)])
         self._streaming = not turn.over
-        blocks = [*above, *self.answer.blocks(turn, live)]
+        blocks: list[Block] = [*above, *self.answer.blocks(turn, live)]
         if turn.over:
             blocks.append(self.answer.footer(turn, self._stepper))
         elif chat.stepping:
-            blocks.append(turn_controls.loop_diagram(turn))
+            blocks.append(loop_diagram(turn))
         self.painter.paint(blocks)
 
 
-def draw(session: Session, box: DeltaGenerator) -> LastTurn | None:
-    chat = session.chat
+def draw(session: Session) -> LastTurn | None:
+    """Draw the finished turns, and return the last one for the page to paint."""
+    chat, memory, box = session.chat, session.memory, st.container(gap=None)
     history = chat.state.history
-    entries = history.entries
-    starts = [at for at, entry in enumerate(entries) if entry.kind == "user"]
-    opened_chat, more = st.session_state.get("earlier turns", ("", 0))
-    more *= opened_chat == chat.id
+    starts = [at for at, entry in enumerate(history.entries) if entry.kind == "user"]
+    more = memory.earlier_turns[1] if memory.earlier_turns[0] == chat.id else 0
     hidden = max(0, (len(starts) // RECENT_TURNS - 1) * RECENT_TURNS - more)
-    shown = turns(entries, starts[hidden]) if starts else []
+    shown = turns(history.entries, starts[hidden]) if starts else []
+
+    def show_more() -> None:
+        memory.earlier_turns = chat.id, more + EARLIER_TURNS
+
     slot = box.empty()
     if hidden:
-        show_more = session.later(st.session_state.update, {"earlier turns": (chat.id, more + EARLIER_TURNS)})
-        slot.container().button(f"Show earlier turns ({hidden})", "earlier", type="tertiary", on_click=show_more)
+        label = f"Show earlier turns ({hidden})"
+        slot.container().button(label, "earlier", type="tertiary", on_click=session.later(show_more))
 
-    # What has been rendered is kept for as long as its turn shows.
-    before = st.session_state.get("rendered", {})
-    rendered = st.session_state.rendered = {}
+    before, memory.rendered = memory.rendered, {}  # a turn is rendered once, and kept for as long as it shows
     last = None
     for place, turn in enumerate(shown):
         missing, is_last = _missing_files(chat, turn), turn is shown[-1]
         key = chat.id, turn.user.id, missing, None if is_last else (turn.position, len(history.versions(turn.user.id)))
-        question, answer = rendered[key] = before.get(key) or (
-            html.joined(question_blocks(turn.user, missing)),
+        question, answer = memory.rendered[key] = before.get(key) or (
+            html.merged(question_blocks(turn.user, missing)),
             Answer() if is_last else _finished(turn, history),
         )
-        _painter(session, chat, box, "user", place).paint(question)
-        painter = _painter(session, chat, box, "assistant", place)
+        with box.chat_message("user", avatar=":material/person:"):
+            Painter(session, chat, f"user-{place}").paint(question)
+        with box.chat_message("assistant", avatar=":material/neurology:"):
+            painter = Painter(session, chat, f"assistant-{place}")
         if isinstance(answer, Answer):
             last = LastTurn(painter, answer, turn)
         else:
             painter.paint(answer)
-    for _ in range(leftovers("messages", 2 * len(shown))):
-        box.html(BLANK)
+    for _ in range(leftovers(session, "messages", 2 * len(shown))):
+        show(BLANK, box)
     return last
 
 
 def _missing_files(chat: Chat, turn: Turn) -> frozenset[str]:
-    """After an import, or on a disk that was wiped. An image is part of the transcript, and so never missing."""
+    """The attached files that are gone, after an import or a wiped disk. Images are kept in the transcript."""
     names = (file.name for file in turn.user.attachments if not (file.failed or file.image))
     return frozenset(name for name in names if not (chat.folder / "workspace" / safe_name(name)).is_file())
 
@@ -92,9 +94,4 @@ def _missing_files(chat: Chat, turn: Turn) -> frozenset[str]:
 def _finished(turn: Turn, history: History) -> list[Block]:
     answer, id = Answer(), turn.user.id
     footer = answer.footer(turn, versions.stepper(history, id))
-    return html.joined([versions.changes_elsewhere(history, id), *answer.blocks(turn), footer])
-
-
-def _painter(session: Session, chat: Chat, box: DeltaGenerator, role: str, place: int) -> Painter:
-    inside = box.chat_message(role, avatar=AVATARS[role]).container(gap=None)
-    return Painter(session, chat, inside, f"{role}-{place}")
+    return html.merged([versions.changes_elsewhere(history, id), *answer.blocks(turn), footer])

@@ -3,43 +3,49 @@
 import streamlit as st
 
 from vitrina.agent.hosting import budget
-from vitrina.agent.providers.ollama import Ollama
+from vitrina.agent.providers.ollama import Ollama, OllamaClient
 from vitrina.agent.providers.tour import LABEL, scripts
 from vitrina.agent.transcript import Turn
 from vitrina.ui.render import html
 from vitrina.ui.web import local_model, sidebar
 from vitrina.ui.web.session import Session
-from vitrina.ui.web.widgets import plain
+from vitrina.ui.web.widgets import notes, plain, show
 
 STARTERS = 4
 OLLAMA_MODELS = 6
 
 
 def draw(session: Session) -> None:
-    st.title("Watch an AI agent work", anchor=False)
-    st.html(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
-    if session.provider.missing:
-        _tours(session)
-        _ways_to_a_model(session)
-    else:
-        _starters(session)
-        _tours(session)
+    slot = st.empty()
+    if session.chat.state.begun:
+        return
+    with slot.container():
+        notes([session.notice], "error")  # on a phone, the end of the welcome is out of sight
+        st.title("Watch an AI agent work", anchor=False)
+        show(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
+        if session.client.missing:
+            _tours(session)
+            _ways_to_a_model(session)
+        else:
+            _starters(session)
+            _tours(session)
 
 
 def offer_a_model(session: Session, turn: Turn) -> None:
-    """Under a turn that failed for want of a model or a key. Once there is a model, the turn goes on by itself."""
-    offered = st.session_state.pop("offered", None) == (session.chat.id, turn.position)
+    """Help with a turn that failed because there is no model or key. Once there is one, the turn carries on."""
+    here, memory = (session.chat.id, turn.position), session.memory
+    offered, memory.offered_a_model = memory.offered_a_model == here, None
     if not (turn.halt and turn.halt.reason == "fault"):
         return
-    if session.provider.missing:
-        st.session_state.offered = session.chat.id, turn.position
+    if session.client.missing:
+        memory.offered_a_model = here
         st.markdown("Pick a model, and the chat carries on from here.")
         _ways_to_a_model(session)
     elif offered:
-        session.soon(session.chat.resume, turn.position, session.choices.agent)
+        session.soon(session.chat.resume, turn.position, session.choices)
         st.rerun()
     elif turn.halt.cause.code in ("bad key", "odd key"):  # on a phone, the sidebar is out of sight
-        sidebar.login_fields(session, "retry")
+        sidebar.key_fields(session, "retry")
 
 
 def _ways_to_a_model(session: Session) -> None:
@@ -54,7 +60,7 @@ def _ways_to_a_model(session: Session) -> None:
     with key, st.container(gap="xsmall"):
         st.markdown("**Paste a key**")
         sidebar.provider_picker(session, "welcome")
-        sidebar.login_fields(session, "welcome")
+        sidebar.key_fields(session, "welcome")
         st.caption("It stays in this tab's session, and is never saved.")
     if not session.access.owner and budget.daily_dollars() is None:
         st.caption(
@@ -69,19 +75,19 @@ def _begin(session: Session, question: str, tour: str = "") -> None:
 
 
 def _starters(session: Session) -> None:
-    on = session.agent().offered.keys()
+    on = session.equipment().offered.keys()
     assistant = session.choices.assistants.get(session.config.assistant)
     fitting = [starter.ask for starter in (assistant.starters if assistant else ()) if on >= set(starter.needs)]
     with st.container(gap="xsmall", key="starters"):
-        st.html(html.tag("p", "v-group", "Try asking"))
+        show(html.tag("p", "v-group", "Try asking"))
         for question in list(dict.fromkeys(fitting))[:STARTERS]:
             st.button(plain(question), width="stretch", wrap=True, on_click=session.later(_begin, session, question))
 
 
 def _tours(session: Session) -> None:
-    first_visit = bool(session.provider.missing)
+    first_visit = bool(session.client.missing)
     with st.container(gap="xsmall", key="tours"):
-        st.html(html.tag("p", "v-group", "Take a tour · no key needed"))
+        show(html.tag("p", "v-group", "Take a tour · no key needed"))
         with st.container(horizontal=True, gap="xsmall"):
             for place, script in enumerate(scripts().values()):
                 st.button(
@@ -95,9 +101,10 @@ def _tours(session: Session) -> None:
 
 
 def _ollama(session: Session) -> None:
-    if "ollama's models" not in st.session_state:
-        st.session_state["ollama's models"] = Ollama(session.access).glance()
-    if (models := st.session_state["ollama's models"]) is not None:
+    memory, client = session.memory, session.choices.client(Ollama.name)
+    if not memory.ollama_asked and isinstance(client, OllamaClient):
+        memory.ollama_asked, memory.ollama_models = True, client.models_if_running()
+    if (models := memory.ollama_models) is not None:
         st.caption(
             "Ollama is running, with:" if models else "Ollama is running, but has no model. Try `ollama pull qwen3`."
         )

@@ -4,16 +4,24 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
+from markupsafe import Markup, escape
+from streamlit.delta_generator import DeltaGenerator
 
 from vitrina.ui.render import html
+from vitrina.ui.web.tab import current_tab
 
 T = TypeVar("T")
 
 JOINER = "\u2060"
 ECHO_SECONDS = 2  # for how long a browser may still send a value that the server has replaced
+
+
+def show(markup: Markup, place: DeltaGenerator | None = None, width: Literal["stretch", "content"] = "stretch") -> None:
+    """The only way for HTML to reach the page. If it is given a plain `str` by mistake, that shows as text."""
+    (place or st).html(escape(markup), width=width)
 
 
 def plain(text: str) -> str:
@@ -31,8 +39,7 @@ def bound(name: str, value: object, keep: Callable[[Any], object]) -> dict[str, 
     The value is the widget's default, so it is right whenever the widget appears. If it changes in any other way, as
     when another chat is opened, a new widget takes over, so what the browser remembers is never written back.
     """
-    state = st.session_state
-    keys: dict[str, str] = state.setdefault("widget keys", {})
+    state, keys = st.session_state, current_tab().widget_keys
     if name not in keys or keys[name] not in state or state[keys[name]] != value:
         keys[name] = f"{name}.{secrets.token_hex(4)}"
     key = keys[name]
@@ -41,7 +48,8 @@ def bound(name: str, value: object, keep: Callable[[Any], object]) -> dict[str, 
         # Streamlit also calls this when the browser repeats the value of a widget that has left the page.
         nonlocal value
         if keys[name] == key and state[key] != value:
-            keep(value := state[key])
+            value = state[key]
+            keep(value)
 
     return {"key": key, "value": value, "on_change": changed}
 
@@ -65,17 +73,19 @@ def typed_field(label: str, key: str, value: str, keep: Callable[[str], object],
         old, replaced_at = state.get(f"{key} was", ("", 0))
         echo = state[key] == old and monotonic() - replaced_at < ECHO_SECONDS
         if state[key] != value and not echo:
-            keep(value := state[key])
+            value = state[key]
+            keep(value)
 
-    if replacing := key in state and state[key] != value:  # it was typed into another copy of this field
+    replacing = key in state and state[key] != value
+    if replacing:  # it was typed into another copy of this field
         state[f"{key} was"], state[key] = (state[key], monotonic()), value
     shown = st.text_input(label, "" if replacing else value, key=key, on_change=changed, **options)
     if shown and not value:
         keep(shown)
 
 
-def notes(texts: Iterable[str], tone: str) -> None:
-    """Takes one slot even when there is nothing to say, so that what follows keeps its place."""
+def notes(texts: Iterable[str], tone: html.Tone) -> None:
+    """This takes one slot even when there is nothing to say, so that what follows keeps its place."""
     slot = st.empty()
-    if drawn := "".join(html.note(text, tone) for text in texts if text):
-        slot.html(drawn)
+    if drawn := html.join(html.note(text, tone) for text in texts if text):
+        show(drawn, slot)

@@ -54,7 +54,7 @@ def test_the_mode_decides_ownership_but_not_who_sits_at_the_machine(monkeypatch,
 
 
 def ask(provider, text, *login):
-    return Agent(f"{provider}:scripted", login=providers.PROVIDERS[provider](*login)).ask(text)
+    return Agent(f"{provider}:scripted", client=providers.client_for(provider, *login)).ask(text)
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "bedrock", "ollama", "compatible", "local"])
@@ -135,7 +135,7 @@ def test_the_default_is_the_first_provider_that_is_set_up(monkeypatch, tmp_path)
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "bedrock", "ollama", "compatible"])
 def test_models_are_listed_from_the_provider(model, provider):
-    listed = submit(providers.PROVIDERS[provider]().models()).result()
+    listed = submit(providers.client_for(provider).models()).result()
     assert set(listed) == ({"global.anthropic.scripted"} if provider == "bedrock" else {"scripted", "scripted-2"})
 
 
@@ -157,7 +157,7 @@ def test_bedrock_signs_with_the_usual_aws_credentials(model, monkeypatch):
     request = model.seen(play)[1]
     assert request["path"] == "/model/scripted/invoke-with-response-stream" and "pong" in request["raw"]
     assert "AKIDTEST" in request["headers"]["Authorization"] and "eu-west-1" in request["headers"]["Authorization"]
-    assert submit(agent.provider.models()).result() == ["global.anthropic.scripted"]
+    assert submit(agent.equipment.client.models()).result() == ["global.anthropic.scripted"]
 
 
 @pytest.mark.parametrize(

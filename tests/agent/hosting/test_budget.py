@@ -23,7 +23,7 @@ def lent(model, monkeypatch):
     monkeypatch.setenv("VITRINA_VISITOR_MODELS", "anthropic:claude-sonnet-5-6, anthropic:unpriced, ollama:scripted")
 
     def start(access, text, name="anthropic:claude-sonnet-5-6"):
-        agent = Agent(name, login=providers.find(name)(access))
+        agent = Agent(name, client=providers.client_for(name, access))
         agent.chat.send(text, agent)
         return agent.chat
 
@@ -47,7 +47,7 @@ def test_the_budget_holds_under_concurrent_turns_and_a_restart(model, lent, data
 
 
 def test_only_listed_models_with_a_price_are_lent_and_only_once_the_host_opts_in(model, lent, monkeypatch):
-    assert providers.find("anthropic")(ANA).known_models == ["claude-sonnet-5-6"]
+    assert providers.client_for("anthropic", ANA).known_models == ["claude-sonnet-5-6"]
     play = model.play("Never.")
     for name in ("anthropic:unpriced", "anthropic:claude-opus-5-6", "ollama:scripted-2"):
         assert "does not offer this model" in halt_of(lent(ANA, play, name))

@@ -138,14 +138,14 @@ def test_a_shop_that_was_opened_long_ago_keeps_its_dates(old_rows, run):
 def test_a_chat_goes_on_with_its_model_prompt_and_tools_and_new_chats_with_the_preferences(old_rows, model):
     choices = Choices(OWNER)
     choices.catalog, choices.assistants = catalog(OWNER), assistants(OWNER)[0]
-    new = choices.agent(choices.starting_config())
+    new = choices.equip(choices.starting_config())
     assert (new.config.model, new.config.assistant) == ("openai:scripted-2", "School data")
     assert (new.config.system, new.config.max_steps) == ("Answer in verse.", 7)
     assert "get_weather" in new.offered and "list_tables" in new.offered and "plot_chart" not in new.offered
-    old = choices.agent(opened("Cancel").config)
+    old = choices.equip(opened("Cancel").config)
     assert (old.config.model, old.config.assistant, old.config.effort) == ("openai:scripted", "Customer support", "low")
     assert set(old.offered) == {"search_knowledge_base", "get_order", "cancel_order", "read_result"}
-    assert choices.agent(opened("Please cancel").config).config.model == new.config.model
+    assert choices.equip(opened("Please cancel").config).config.model == new.config.model
     assert opened("Waiting").waiting and opened("Please cancel").turn.tour == "approval"
 
 

@@ -16,8 +16,9 @@ from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
+from vitrina.agent.providers import client_for
 from vitrina.agent.providers.llama_cpp import download, server
-from vitrina.agent.providers.local import WINDOW, Local
+from vitrina.agent.providers.local import WINDOW
 
 ROOT = Path(__file__).parents[4]
 
@@ -54,11 +55,11 @@ def told(monkeypatch):
 
 
 def setup_of(agent):
-    return submit(agent.setup()).result()
+    return submit(agent.equipment.setup()).result()
 
 
 def warm(agent):
-    submit(agent.provider.warm(setup_of(agent))).result()
+    submit(agent.equipment.client.warm(setup_of(agent))).result()
 
 
 def last_usage(agent):
@@ -82,7 +83,7 @@ def test_the_server_is_on_loopback_and_wants_a_key_that_no_process_list_shows(fi
 
 def test_a_chat_goes_neither_through_a_proxy_nor_to_a_typed_address(monkeypatch, model):
     monkeypatch.setenv("HTTP_PROXY", model.url)
-    assert Agent("local", login=Local(key="typed", url=model.url)).ask("Well?") == "Yes"
+    assert Agent("local", client=client_for("local", key="typed", url=model.url)).ask("Well?") == "Yes"
 
 
 def test_warming_fills_the_cache_with_the_system_prompt_and_tools():
@@ -136,7 +137,7 @@ def test_the_server_ends_when_the_app_is_killed(file, tmp_path):
 
 
 def test_a_model_trained_on_less_than_was_asked_for_reports_its_own_window(other_file, monkeypatch):
-    monkeypatch.setattr("vitrina.agent.loop.RETRY_SECONDS", (0.01,))
+    monkeypatch.setattr("vitrina.agent.retries.RETRY_SECONDS", (0.01,))
     monkeypatch.setenv("VITRINA_CONTEXT_TOKENS", "9000")
     tiny_model.write(other_file, window=1024)
     agent = Agent("local")
@@ -174,10 +175,10 @@ def test_another_models_name_is_not_answered_by_this_one():
 def test_a_visitor_uses_it_only_when_the_host_lends_it_and_never_warms_it(file, monkeypatch):
     server.stop()
     with pytest.raises(Refused, match="not open to visitors"):
-        setup_of(Agent("local", login=Local(Access(), key="any")))
+        setup_of(Agent("local", client=client_for("local", Access(), key="any")))
     monkeypatch.setenv("VITRINA_DAILY_BUDGET", "0")
     monkeypatch.setenv("VITRINA_VISITOR_MODELS", "local:tiny")
-    agent = Agent("local", login=Local(Access()))
+    agent = Agent("local", client=client_for("local", Access()))
     warm(agent)
     assert not server.running(file, WINDOW)
     assert agent.ask("Well?") == "Yes"

@@ -1,0 +1,53 @@
+"""What it takes to run a set-up. A set-up only names its model and tools; this holds the real ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+from typing import Protocol
+
+from vitrina.agent.config import Config
+from vitrina.agent.paging import read_result
+from vitrina.agent.providers.client import Client
+from vitrina.agent.storage.inbox import Reader
+from vitrina.agent.tool import Tool
+from vitrina.agent.transcript import Setup
+
+
+@dataclass(frozen=True)
+class Equipment:
+    config: Config
+    tools: Sequence[Tool]
+    client: Client
+    reader: Reader | None = None  # reads attached files
+    today: date = field(default_factory=date.today)
+    max_seconds: float = 300
+
+    @cached_property
+    def offered(self) -> dict[str, Tool]:
+        """The tools that the model is told about. `read_result` comes with any other."""
+        allowed = [tool for tool in self.tools if self.client.access.owner or not tool.owner_only]
+        return {tool.name: tool for tool in [*allowed, read_result]} if allowed else {}
+
+    async def setup(self) -> Setup:
+        """What the model will be sent besides the messages. Raises Fault or Refused if the provider cannot be used."""
+        config, provider = self.config, self.client.provider
+        model, traits = await self.client.describe(config.model.partition(":")[2])
+        rules = f"Answer in the person's language. Today is {self.today:%A, %Y-%m-%d}."
+        return Setup(
+            model=f"{provider.name}:{model}",
+            system=f"{config.system.strip()}\n\n{rules}".strip(),
+            tools=tuple(tool.spec for tool in self.offered.values()),
+            max_tokens=min(config.max_tokens, traits.window // 4, traits.max_tokens or config.max_tokens),
+            window=traits.window,
+            effort=config.effort,
+            temperature=config.temperature if provider.takes_temperature(model) else None,
+            images=traits.images,
+            config=replace(config, set_aside={}),
+        )
+
+
+class Actor(Protocol):
+    """Whoever acts on a chat, which is a browser tab or a script. The keys and the tools are theirs."""
+
+    def equip(self, config: Config) -> Equipment: ...

@@ -1,0 +1,68 @@
+"""Running the loop as a task, with a time limit, and ending it so that every call has a result."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from time import monotonic
+
+from vitrina.agent.actions import closing
+from vitrina.agent.conversation import Conversation
+from vitrina.agent.equipment import Equipment
+from vitrina.agent.errors import Fault, Refused
+from vitrina.agent.loop import loop
+from vitrina.agent.problems import problem
+from vitrina.agent.retries import RetryingModel
+from vitrina.agent.scheduling import CallScheduler
+from vitrina.agent.transcript import Halt
+
+
+class Run:
+    """One run of the loop. It lasts until the answer, a halt or a wait for the person, so a turn can take several.
+
+    `equip` gives the chat's equipment as it is now. A run keeps what it began with, but starts no tool that is now off.
+    """
+
+    def __init__(
+        self, chat: Conversation, equip: Callable[[], Equipment], seconds_used: float, on_end: Callable[[], None]
+    ) -> None:
+        self.chat, self.config, self.equipment, self.began = chat, chat.config, equip(), monotonic()
+        self.model = RetryingModel(chat, self.equipment)
+        self.tools = CallScheduler(chat, self.equipment, self._still_on, lambda: self.stop(Halt("interrupted")))
+        self._equip, self._on_end = equip, on_end
+        self._task = asyncio.create_task(self._run(self.equipment.max_seconds - seconds_used))
+
+    def stop(self, halt: Halt) -> None:
+        """End the turn now. The text so far and the finished results are kept."""
+        self._task.cancel()
+        self._end(halt)
+
+    async def _run(self, seconds: float) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                halt = await self._loop()
+        except TimeoutError:
+            halt = Halt("limit", problem("time limit", seconds=f"{self.equipment.max_seconds:g}"))
+        except Exception as error:  # a bug of ours, which must not leave the chat stuck
+            logging.exception("The loop failed")
+            halt = Halt("fault", problem("bug", error=type(error).__name__))
+        self._end(halt)
+
+    async def _loop(self) -> Halt | None:
+        try:
+            return await loop(self.chat, self.equipment.config, self.model, self.tools)
+        except (Fault, Refused) as error:
+            why = error.problem if isinstance(error, Fault) else problem("other", text=error)
+        self.chat.append(*self.model.take_unfinished_reply(why), *self.tools.take_results())
+        while self.tools.running:  # calls that started before the request failed may finish
+            self.chat.append(*await self.tools.wait_for_results())
+        return Halt("fault", why)
+
+    def _end(self, halt: Halt | None) -> None:
+        if halt:
+            self.tools.cancel()
+            self.chat.append(*self.model.take_unfinished_reply(halt.cause), *self.tools.take_results())
+            self.chat.append(*closing(self.chat.turn, halt, self.tools.started))
+        self._on_end()
+
+    def _still_on(self, tool: str) -> bool:
+        return self.chat.config is self.config or tool in self._equip().offered

@@ -1,0 +1,106 @@
+"""When each tool call starts. Calls run side by side, unless one must wait for the person."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from vitrina.agent import execute
+from vitrina.agent.approval import reason_to_ask
+from vitrina.agent.conversation import Conversation
+from vitrina.agent.equipment import Equipment
+from vitrina.agent.hosting import limits
+from vitrina.agent.paging import cap
+from vitrina.agent.tool import Tool
+from vitrina.agent.transcript import Call, Preview, Result, last_setup, unrun
+
+
+class CallScheduler:
+    """`still_on` says whether a tool is switched on now. `on_conflict` is called if another server took the chat."""
+
+    def __init__(
+        self, chat: Conversation, equipment: Equipment, still_on: Callable[[str], bool], on_conflict: Callable[[], None]
+    ) -> None:
+        self.chat, self.equipment = chat, equipment
+        self.started: set[str] = set()  # the ids of the calls whose tools have been called
+        self.results: dict[str, Result] = {}  # by call id, in the order in which they finished
+        self.wake = asyncio.Event()  # set when a call finishes, or the person decides on one
+        self._still_on, self._on_conflict = still_on, on_conflict
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._slots = asyncio.Semaphore(limits.CALLS_AT_ONCE)
+        self._taken = 0  # how many of the results have been handed to the loop
+
+    @property
+    def running(self) -> bool:
+        return len(self.results) < len(self._tasks)
+
+    def start_early(self, call: Call, earlier: Sequence[Call]) -> Call:
+        """Start a call that the model has just written, or else return it marked with what it waits for."""
+        tools = self.equipment.offered
+        if why := reason_to_ask(call, tools, self.chat.context):
+            return replace(call, gate="approval", why=why)
+        if self.equipment.config.stepping:
+            return replace(call, gate="step")
+
+        def may_wait(other: Call) -> bool:
+            return bool(other.gate) or (not other.whole and other.name in tools and tools[other.name].may_ask)
+
+        if not any(map(may_wait, earlier)):  # no call overtakes one that needs approval
+            self._tasks[call.id] = asyncio.create_task(self._run(call, after_decision=False))
+        return call
+
+    def start(self, calls: Iterable[Call]) -> None:
+        """Start those of the last reply's calls that have not started yet."""
+        after_decision = any(call.gate for call in self.chat.turn.replies[-1].calls)
+        for call in calls:
+            if call.id not in self._tasks:
+                self._tasks[call.id] = asyncio.create_task(self._run(call, after_decision))
+
+    async def wait_for_results(self) -> list[Result]:
+        """Wait until a call has finished, or the person has decided on one, and return the new results."""
+        if self._taken == len(self.results):
+            self.wake.clear()
+            await self.wake.wait()
+        return self.take_results()
+
+    def take_results(self) -> list[Result]:
+        """The results that have not been taken before."""
+        new, self._taken = list(self.results.values())[self._taken :], len(self.results)
+        return new
+
+    async def preview(self, call: Call) -> Preview | Result:
+        """What allowing the call would do, or its result if it cannot run at all."""
+        return self._switched_off(call) or await execute.preview(call, self._tools, self.chat.context)
+
+    def cancel(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+
+    async def _run(self, call: Call, after_decision: bool) -> None:
+        # The decision must be saved first. Otherwise a restart could run the call twice, or say that it never ran.
+        if after_decision and self.chat.record and not await self.chat.record.settled():
+            self._on_conflict()
+            return
+        async with self._slots:
+            result = self._switched_off(call) or await self._execute(call)
+        self.results[call.id] = cap(result, last_setup(self.chat.entries))
+        self.wake.set()
+        self.chat.notify()
+
+    async def _execute(self, call: Call) -> Result:
+        decision = self.chat.turn.decisions.get(call.id)
+        edited = decision.arguments if decision else None
+        if edited is not None:
+            call = replace(call, arguments=edited)
+        self.started.add(call.id)
+        self.chat.notify()
+        return replace(await execute.execute(call, self._tools, self.chat.context), arguments=edited)
+
+    @property
+    def _tools(self) -> dict[str, Tool]:
+        """The tools that the model had when it wrote its calls. Calls to others were never checked for approval."""
+        setup = last_setup(self.chat.entries)
+        offered_then = {spec.name for spec in setup.tools} if setup else set()
+        return {name: tool for name, tool in self.equipment.offered.items() if name in offered_then}
+
+    def _switched_off(self, call: Call) -> Result | None:
+        return unrun(call.id, "switched off") if call.name in self._tools and not self._still_on(call.name) else None
