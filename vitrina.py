@@ -16,23 +16,8 @@ if TYPE_CHECKING:
     from vitrina.agent.errors import Fault, ToolError
     from vitrina.agent.tool import Output, Tool, ToolContext, tool
 
-__all__ = [
-    "Agent",
-    "Chart",
-    "Code",
-    "Fault",
-    "Figure",
-    "File",
-    "Image",
-    "Link",
-    "Links",
-    "Output",
-    "Table",
-    "Tool",
-    "ToolContext",
-    "ToolError",
-    "tool",
-]
+__all__ = ["Agent", "Fault", "Output", "Tool", "ToolContext", "ToolError", "tool"]
+__all__ += ["Chart", "Code", "Figure", "File", "Image", "Link", "Links", "Table"]  # what a tool can show
 __path__ = [os.path.dirname(__file__)]  # noqa: PTH120
 
 

@@ -1,4 +1,4 @@
-"""What the loop does next, read from the transcript alone."""
+"""What the loop does next. This depends on the transcript alone."""
 
 import sys
 from collections.abc import Collection, Iterator
@@ -20,28 +20,32 @@ def next_action(turn: Turn, max_steps: int, stepping: bool) -> Action:
             return "run tools"
         unprepared = calls[0].gate == "approval" and calls[0].id not in turn.previews
         return "prepare approval" if unprepared else "wait for person"
-    since_resume = list(takewhile(lambda entry: entry.kind != "resume", reversed(turn.entries)))
-    steps = sum(entry.kind == "reply" and bool(entry.calls) for entry in since_resume)
+    steps = _steps_since_resume(turn)
     if steps >= max_steps:
         return "out of steps"
-    just_resumed = steps == 0 and len(since_resume) < len(turn.entries)
+    just_resumed = steps == 0 and any(entry.kind == "resume" for entry in turn.entries)
     return "wait for person" if stepping and not just_resumed else "ask model"
+
+
+def _steps_since_resume(turn: Turn) -> int:
+    recent = takewhile(lambda entry: entry.kind != "resume", reversed(turn.entries))
+    return len([entry for entry in recent if entry.kind == "reply" and entry.calls])
 
 
 def ready_calls(turn: Turn) -> Iterator[Call]:
     """The open calls that may run now. One that needs approval runs alone, after those before it."""
     for place, call in enumerate(turn.open_calls):
-        cleared = call.gate is None or call.id in turn.decisions
+        allowed = call.gate is None or call.id in turn.decisions
         if call.gate == "approval":
-            if cleared and place == 0:
+            if allowed and place == 0:
                 yield call
             return
-        if cleared:
+        if allowed:
             yield call
 
 
 def undecided_calls(turn: Turn) -> list[Call]:
-    """The calls that the person can decide on now. One that needs approval is asked about when its turn has come."""
+    """The calls that the person can decide on now. One that needs approval joins them once it has a preview."""
     undecided = [call for call in turn.open_calls if call.id not in turn.decisions]
     return [call for call in undecided if call.gate == "step" or (call.gate and call.id in turn.previews)]
 
@@ -52,7 +56,7 @@ def closing(turn: Turn, halt: Halt, started: Collection[str] = ()) -> list[Entry
 
 
 def closed_if_interrupted(state: State, even_if_waiting: bool = False) -> State:
-    """A saved turn that was at work has lost its process. One that was waiting for the person can wait on."""
+    """End a saved turn that was running when its process died. One that was waiting for the person still waits."""
     if not state.history.entries:
         return state
     turn = last_turn(state.history.entries)

@@ -1,4 +1,4 @@
-"""Which calls need the person's approval."""
+"""Which calls need the person's approval: those that change something, or go to an address that nobody gave."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ def reason_to_ask(
 
 
 def was_given(address: str, texts: Iterator[str]) -> bool:
-    """Whether a text holds this very address: a part of a longer one would let the model spell out a message."""
+    """Whether a text has this exact address. If part of one counted, the model's choice of part could leak data."""
     host, slash, path = re.sub(r"(?i)^https?://", "", address.strip()).partition("/")
     if not host:
         return False
@@ -39,7 +39,7 @@ def was_given(address: str, texts: Iterator[str]) -> bool:
 
 
 def _sources(entries: Sequence[Entry], tools: Mapping[str, Tool]) -> Iterator[str]:
-    """What the person wrote and what tools found, less whatever a tool may only have repeated for the model."""
+    """The texts that can give an address: the person's messages, and results that the model could not dictate."""
     calls: dict[str, Call] = {}
     for entry in entries:
         if entry.kind == "user":
@@ -51,6 +51,7 @@ def _sources(entries: Sequence[Entry], tools: Mapping[str, Tool]) -> Iterator[st
             if entry.by_person or (call.name in tools and not tools[call.name].computed):
                 text = entry.full or entry.text
                 if not tools.get(call.name) or not tools[call.name].address:
+                    # A tool may repeat its arguments, and those are the model's own words.
                     for echo in set(re.findall(r"[\w-]+\.[^\s\"\\]+", call.arguments)):
                         text = text.replace(echo, "\0")
                 yield text

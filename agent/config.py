@@ -11,21 +11,21 @@ SMALL_MODEL_TOOLS = 3  # each definition costs a model on a CPU about two second
 
 @dataclass(frozen=True)
 class Config:
-    """Each chat has one, and so does an assistant, a column of Compare and an `Agent`."""
+    """Each chat has one, and so does each assistant, each column of Compare and each `Agent`."""
 
     model: str = ""  # "provider:model"
     assistant: str = ""
     system: str = "You are a helpful assistant. Use your tools for facts that they can look up or work out."
     tools: tuple[str, ...] = ()  # the assistant's tools
     added_tools: bool = True  # whether the tools from tool files and MCP servers start switched on
-    toggled: dict[str, bool] = field(default_factory=dict)  # the exceptions to those two
+    toggled: dict[str, bool] = field(default_factory=dict)  # the person's own switches, which win over those two
     descriptions: dict[str, str] = field(default_factory=dict)  # the tools that the person has reworded
     max_tokens: int = 8192
     effort: Effort | None = None
     temperature: float | None = None
     max_steps: int = 10
-    stepping: bool = False
-    set_aside: dict[str, "Config"] = field(default_factory=dict)  # how each earlier assistant was left
+    stepping: bool = False  # step mode
+    set_aside: dict[str, "Config"] = field(default_factory=dict)  # each earlier assistant's prompt and tools
 
     def uses(self, tool: str, added: bool, small_model: bool) -> bool:
         """Whether a tool is switched on. `added` says that it is not built in."""
@@ -40,14 +40,8 @@ class Config:
 
     def with_role_of(self, other: "Config") -> "Config":
         """This set-up with another's assistant, prompt and tools."""
-        return replace(
-            self,
-            assistant=other.assistant,
-            system=other.system,
-            tools=other.tools,
-            added_tools=other.added_tools,
-            toggled=other.toggled,
-        )
+        role = "assistant", "system", "tools", "added_tools", "toggled"
+        return replace(self, **{name: getattr(other, name) for name in role})
 
     def switched_to(self, assistant: "Config") -> "Config":
         """Change the assistant. One that was used before comes back with the prompt and tools that it had."""

@@ -1,4 +1,4 @@
-"""What the model is sent. This is the only place that adapts history, and it depends on the transcript alone."""
+"""What the model is sent. A model remembers nothing, so every request is built from the whole transcript."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Step:
-    """A reply that is fit to send back, with one result for each of its calls, in order."""
+    """An earlier reply as it is sent back, with one result for each of its calls, in order."""
 
     turn: int
     parts: tuple[Part, ...]
@@ -57,26 +57,27 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
     setup = last_setup(entries)
     assert setup, "a turn records its setup before its first request"
     results = {entry.call_id: _as_sent(entry) for entry in entries if entry.kind == "result"}
-    # A signature covers all that came before it, so it goes back only while none of that has changed.
+    # Providers sign reasoning together with all that came before it, so it is sent back only while that is unchanged.
     changed = next(at for at in reversed(range(len(entries))) if entries[at].kind in ("user", "setup"))
     messages: list[Message] = []
     turn = -1
     for at, entry in enumerate(entries):
-        turn += entry.kind == "user"
+        if entry.kind == "user":
+            turn += 1
         if turn < left_out:
             continue
         if entry.kind == "user":
             prompt = _prompt(turn, entry, setup)
             before = entries[at - 1]
             stopped = before.kind == "halt" and before.reason == "stopped"
-            if messages and isinstance(unanswered := messages[-1], Prompt):  # some models insist on taking turns
+            if messages and isinstance(unanswered := messages[-1], Prompt):  # some APIs refuse two in a row
                 messages.pop()
                 text = f"{unanswered.text}\n\n{STOPPED if stopped else UNANSWERED}\n\n{prompt.text}"
                 prompt = Prompt(turn, text, unanswered.images + prompt.images)
             elif messages and stopped:
                 prompt = replace(prompt, text=f"{STOPPED}\n\n{prompt.text}")
             messages.append(prompt)
-        elif entry.kind == "reply" and (parts := _replayable(entry, at > changed and entry.left_out == left_out)):
+        elif entry.kind == "reply" and (parts := _sendable(entry, at > changed and entry.left_out == left_out)):
             _ask_to_go_on(messages, turn)
             messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
     _ask_to_go_on(messages, turn)
@@ -84,11 +85,10 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
 
 
 def fit_request(entries: Sequence[Entry], at_least: int = 0) -> Request:
-    """The next request, less the oldest turns if the window is full. It may still be too large."""
-    for entry in reversed(entries):  # keep the last cut, so that the cached prefix holds
-        if entry.kind == "setup" or entry.kind == "reply":
-            at_least = max(at_least, entry.left_out if entry.kind == "reply" else 0)
-            break
+    """The next request, without the oldest turns if the context window is full. It may still be too large."""
+    last = next(entry for entry in reversed(entries) if entry.kind in ("setup", "reply"))
+    if last.kind == "reply":  # begin as its request did, so that the provider's cache still applies
+        at_least = max(at_least, last.left_out)
     request = build_request(entries, at_least)
     if request.tokens <= room(request.setup):
         return request
@@ -106,16 +106,17 @@ def turns_to_drop(request: Request, target: int) -> int:
 
 
 def room(setup: Setup) -> int:
+    """The tokens that a request may have, which leaves enough of the context window for the reply."""
     return setup.window - setup.max_tokens
 
 
 def digest(body: Json) -> str:
-    """Tells later whether a request that is built again from the transcript is the one that was sent."""
+    """A hash, which tells the Inspector whether a request that it builds again is the one that was sent."""
     return hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16]
 
 
 def estimate(text: str) -> int:
-    """Tokens, roughly, and rather too many than too few."""
+    """A rough count of a text's tokens, which errs on the high side."""
     return round((len(text) if text.isascii() else len(text.encode())) / 3.5)
 
 
@@ -151,8 +152,8 @@ def _as_sent(result: Result) -> Result:
     return result if result.arguments is None else replace(result, text=result.for_model)
 
 
-def _replayable(reply: Reply, signed: bool) -> tuple[Part, ...]:
-    """The parts that any API accepts back: no blank text, no half-written call, no reasoning that leads nowhere."""
+def _sendable(reply: Reply, signed: bool) -> tuple[Part, ...]:
+    """The parts that every API accepts back: no blank text, no half-written call, and no reasoning at the end."""
     if reply.finish == "refused" and not reply.calls:
         return ()
     parts: list[Part] = []
@@ -170,6 +171,6 @@ def _replayable(reply: Reply, signed: bool) -> tuple[Part, ...]:
 
 
 def _ask_to_go_on(messages: list[Message], turn: int) -> None:
-    """A model may not be handed its own unfinished text as the last word."""
+    """Some APIs refuse a request that ends with the model's own text, so ask it to continue."""
     if messages and isinstance(messages[-1], Step) and not messages[-1].results:
         messages.append(Prompt(turn, GO_ON))

@@ -122,9 +122,8 @@ class Draft:
         parts, request = tuple(self.parts), self.request
         usage = self.usage or Usage()
         if parts and not usage.output:
-            usage = replace(
-                usage, input=usage.input or request.tokens, output=sum(map(part_tokens, parts)), estimated=True
-            )
+            written = sum(map(part_tokens, parts))
+            usage = replace(usage, input=usage.input or request.tokens, output=written, estimated=True)
         return Reply(
             model=request.setup.model,
             parts=parts,

@@ -1,4 +1,4 @@
-"""One asyncio loop, on a daemon thread, runs every chat. Pages only watch it, so a rerun cannot hurt a turn."""
+"""One asyncio event loop, on a background thread, runs every chat. So a page's rerun cannot interrupt a turn."""
 
 import asyncio
 import os
@@ -46,12 +46,12 @@ def is_on_loop() -> bool:
 
 
 def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
-    """Start a coroutine on the loop, from any thread."""
+    """Start a coroutine on the event loop, from any thread."""
     return asyncio.run_coroutine_threadsafe(work, _loop.get())
 
 
 def on_loop(function: Callable[P, T]) -> Callable[P, T]:
-    """Make a quick function run on the loop whoever calls it, so that what it changes needs no lock."""
+    """Make a quick function run on the event loop, whichever thread calls it, so that it needs no lock."""
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -64,7 +64,7 @@ def on_loop(function: Callable[P, T]) -> Callable[P, T]:
 
 
 async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run blocking code on a daemon thread of its own: if it hangs, it holds up neither a pool nor the exit."""
+    """Run blocking code on a thread of its own. If it hangs, it holds up neither other calls nor the app's exit."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

@@ -28,7 +28,7 @@ class _TimedOut(ToolError):
 
 
 async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Result:
-    """Run the call, if it is valid, and return its whole result. Only cancellation is raised."""
+    """Run the call, if it is valid, and return its whole result. This raises nothing unless the turn is stopped."""
     started = time()
     status: Status = "failed"
     displays: tuple[Display, ...] = ()
@@ -36,7 +36,7 @@ async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
     try:
         tool, arguments = resolve(call, tools, context)
         output = _as_output(await _invoke(tool.function, arguments, tool))
-        text, displays, effects, status = output.text, _plain(output.displays), output.effects, "done"
+        text, displays, effects, status = output.text, _saveable(output.displays), output.effects, "done"
     except (ToolError, Refused) as error:
         text = f"Error: {error}"
     except BaseException as error:
@@ -57,10 +57,10 @@ def run_directly(tool: Tool, arguments: str, context: ToolContext) -> Result:
 
 
 async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Preview | Result:
-    """What allowing the call would do, if its tool can say; or its failure, if it cannot succeed."""
+    """What allowing the call would do, if its tool can say. If the call cannot succeed, this is its error result."""
     try:
         tool, arguments = resolve(call, tools, context)
-        return Preview(call.id, _plain(await _invoke(tool.preview, arguments, tool)) if tool.preview else ())
+        return Preview(call.id, _saveable(await _invoke(tool.preview, arguments, tool)) if tool.preview else ())
     except BaseException as error:
         _raise_if_stopped(error)
         if isinstance(error, ToolError) and not isinstance(error, _TimedOut):
@@ -114,7 +114,7 @@ async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> 
 
 
 def _drain(values: Iterator[object], seconds: float) -> list[object]:
-    """A generator does its work while it is read. This runs on a thread, which must end by itself."""
+    """Collect a generator's values. This runs on a thread, which cannot be killed, so it checks the time itself."""
     found: list[object] = []
     deadline = monotonic() + seconds
     try:
@@ -160,8 +160,8 @@ def _as_output(value: object) -> Output:
     return Output(text, value) if isinstance(value, Figure | Table | Chart | Code | Links | File) else Output(text)
 
 
-def _plain(displays: Sequence[Display]) -> tuple[Display, ...]:
-    """Through JSON and back, so that dates, decimals and NaN become what can be saved and drawn."""
+def _saveable(displays: Sequence[Display]) -> tuple[Display, ...]:
+    """Convert displays to JSON and back, so that dates, decimals and NaN become values that can be saved."""
     if not displays:
         return ()
     return _displays().validate_json(to_json(displays, fallback=_python_value, inf_nan_mode="null"))

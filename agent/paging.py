@@ -1,4 +1,4 @@
-"""Long results reach the model one part at a time."""
+"""A long result reaches the model one part at a time, so that it cannot fill the context window."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -43,5 +43,5 @@ def _part(call_id: str, full: str, start: int, setup: Setup | None) -> str:
 
 
 def _part_size(setup: Setup | None) -> int:
-    """About a tenth of the model's window."""
+    """In characters. It is about a tenth of the model's context window."""
     return min(PART_CHARACTERS, setup.window * 3 // 8) if setup else PART_CHARACTERS

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from vitrina.agent.transcript import Reply, Usage
+from vitrina.agent.transcript import Json, Reply, Usage
 
 PRICE_LISTS = {"anthropic": "anthropic", "openai": "openai", "bedrock": "aws"}
 FREE = ("ollama", "local")
@@ -12,7 +12,7 @@ FREE = ("ollama", "local")
 
 @lru_cache(maxsize=4096)
 def cost(model: str, usage: Usage, at: float | None = None, url: str = "") -> float | None:
-    """Dollars, or None if the price is unknown. `url` tells whose compatible server it is."""
+    """The cost in dollars, or None if the price is unknown. `url` identifies a compatible server's vendor."""
     provider, _, name = model.partition(":")
     if usage.cost is not None:
         return usage.cost
@@ -30,18 +30,14 @@ def cost(model: str, usage: Usage, at: float | None = None, url: str = "") -> fl
             cache_write_tokens=usage.cache_write,
         )
         when = datetime.fromtimestamp(at, UTC) if at else None
-        if provider in PRICE_LISTS:
-            price = genai_prices.calc_price(
-                tokens, name, provider_id=PRICE_LISTS[provider], genai_request_timestamp=when
-            )
-        else:
-            price = genai_prices.calc_price(tokens, name, provider_api_url=url, genai_request_timestamp=when)
+        whose: Json = {"provider_id": PRICE_LISTS[provider]} if provider in PRICE_LISTS else {"provider_api_url": url}
+        price = genai_prices.calc_price(tokens, name, genai_request_timestamp=when, **whose)
     except (LookupError, ValueError, ArithmeticError, OSError):
         return None
     return float(price.total_price)
 
 
 def total_cost(replies: Iterable[Reply]) -> float | None:
-    """None unless every reply that used tokens has a known price."""
+    """The cost in dollars, or None unless every reply that used tokens has a known price."""
     costs = [cost(reply.model, reply.usage, reply.at) for reply in replies if reply.usage.input]
     return None if not costs or None in costs else sum(filter(None, costs))

@@ -1,4 +1,4 @@
-"""Why a request or a turn ended early. Chats store a code and its values; the sentences are only for showing."""
+"""Why a request or a turn ended early. A chat stores a code and its values, and the person sees a sentence."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -66,6 +66,6 @@ class Problem:
 
 
 def problem(code: str, **values: object) -> Problem:
-    """It keeps only the values that its sentences show, so that nothing is saved or exported unseen."""
+    """This keeps only the values that the code's sentences show, so that nothing is saved or exported unseen."""
     shown = "".join(SENTENCES[code])
     return Problem(code, {name: str(value) for name, value in values.items() if f"{{{name}}}" in shown})

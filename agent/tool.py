@@ -18,7 +18,7 @@ from vitrina.agent.transcript import Effect, Entry, Json, ToolSpec
 
 
 class Output:
-    """What a tool returns when the person should see more than the model's text."""
+    """A tool's return value, when the person should see more than the text that the model gets."""
 
     def __init__(self, text: str, *displays: Display, effects: Sequence[Effect] = ()) -> None:
         self.text, self.displays, self.effects = text, displays, tuple(effects)
@@ -52,7 +52,7 @@ class ToolContext:
 
 @dataclass(frozen=True)
 class Tool:
-    """`parse` turns the JSON text of a call into the function's arguments, or raises ValueError."""
+    """A function, with what the model is told about it. `parse` turns a call's JSON into arguments, or raises."""
 
     name: str
     description: str
@@ -89,7 +89,7 @@ class Options(TypedDict, total=False):
     timeout: float  # Seconds.
     owner_only: bool  # Visitors are not offered it and cannot run it.
     address: str  # The parameter that holds a URL or host. One that nobody gave needs approval.
-    computed: bool  # The model can make it return any text, so its results vouch for no address.
+    computed: bool  # The model can make it return any text, so URLs in its results still need approval.
 
 
 @overload
@@ -97,7 +97,7 @@ def tool(function: Callable[..., Any], /) -> Tool: ...
 @overload
 def tool(**options: Unpack[Options]) -> Callable[[Callable[..., Any]], Tool]: ...
 def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
-    """Make a tool of a sync or async function: its hints give the schema, its docstring the descriptions."""
+    """Make a function into a tool. Its type hints become the JSON schema, and its docstring the descriptions."""
     return _build(function, options) if function else lambda function: _build(function, options)
 
 
@@ -110,7 +110,7 @@ def _build(function: Callable[..., Any], options: Options) -> Tool:
     hints = get_type_hints(function, include_extras=True)
     context_parameter = next((key for key, hint in hints.items() if hint is ToolContext), None)
 
-    # Fields go by alias, so that a parameter may be called `json`, `schema` or `_id`.
+    # Pydantic makes the schema and validates. With aliases, a parameter may be called `json`, `schema` or `_id`.
     fields: dict[str, Any] = {}
     for key, parameter in inspect.signature(function).parameters.items():
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
@@ -132,7 +132,7 @@ def _build(function: Callable[..., Any], options: Options) -> Tool:
 
 
 class _Untitled(GenerateJsonSchema):
-    """Titles only repeat the names, and every request would pay for them."""
+    """Leaves out the schema's titles, which only repeat the names and would cost tokens in every request."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

@@ -1,4 +1,7 @@
-"""The transcript: what has happened in a chat, as a list of frozen entries that go to JSON and back."""
+"""The transcript: everything that has happened in a chat, as a list of entries that never change.
+
+A turn is the person's message and all that follows it: User, a Reply with calls, a Result for each, and a last Reply.
+"""
 
 import secrets
 from collections.abc import Sequence
@@ -33,7 +36,7 @@ def new_id() -> str:
 
 @dataclass(frozen=True)
 class Effect:
-    """A change that a tool made to the chat's own world, such as its sample shop, which is worked out from these."""
+    """A change that a tool made inside the chat. The sample shop and the written files are worked out from these."""
 
     code: str
     values: dict[str, str] = field(default_factory=dict)
@@ -48,7 +51,7 @@ class Attachment:
     displays: tuple[Display, ...] = ()
     image: Image | None = None
     failed: bool = False
-    tools: tuple[str, ...] = ()  # those that can read it
+    tools: tuple[str, ...] = ()  # the tools that can read it
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class User:
     id: str = field(default_factory=new_id)
     after: str = ""  # the id of the message before it
     tour: str = ""  # the tour that answers it, in place of the model
-    effects: tuple[Effect, ...] = ()  # those that a chat of format 1 had and none of its calls explains
+    effects: tuple[Effect, ...] = ()  # in a chat migrated from format 1, changes that no call explains
     kind: Literal["user"] = "user"
 
 
@@ -76,7 +79,7 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class Setup:
-    """What each request carries from here on, besides the messages. It is written only when that changes."""
+    """What each request carries from here on, besides the messages. A new one is added whenever that changes."""
 
     model: str
     system: str
@@ -86,13 +89,13 @@ class Setup:
     effort: Effort | None = None
     temperature: float | None = None
     images: bool = True
-    config: Config = field(default_factory=Config, compare=False)  # the set-up that it came from
+    config: Config = field(default_factory=Config, compare=False)  # the person's choices that it was made from
     kind: Literal["setup"] = "setup"
 
 
 @dataclass(frozen=True)
 class Thought:
-    """Reasoning. On any part, `opaque` is what only the issuing model may get back, such as a signature."""
+    """A model's reasoning. In any part, `opaque` is data that its provider wants sent back, such as a signature."""
 
     text: str
     opaque: Json | None = None
@@ -108,9 +111,10 @@ class Text:
 
 @dataclass(frozen=True)
 class Call:
-    """`arguments` is the text that the model wrote. A call that is not `whole` was cut short and never runs.
+    """A tool call. `arguments` is the JSON text that the model wrote, which need not be valid.
 
-    A call with a `gate` waits for a `Decision`, and `why` says what makes it need approval.
+    A call that is not `whole` was cut short and never runs. One with a `gate` waits for the person's `Decision`,
+    because of step mode or because it needs approval; `why` gives the reason for that.
     """
 
     id: str
@@ -167,7 +171,7 @@ class Reply:
 
     @property
     def failed(self) -> bool:
-        """Whether the request went wrong, as opposed to being stopped, or meeting the end of a tour's script."""
+        """Whether the request went wrong, and was not just stopped, or more than a tour could follow."""
         return self.problem is not None and self.problem.code not in ("stopped", "off script")
 
     @property
@@ -177,7 +181,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class Preview:
-    """A call that needs approval is next in line, and this is what allowing it would do."""
+    """What a call that needs approval would do. It is made when the call is next in line."""
 
     call_id: str
     displays: tuple[Display, ...] = ()
@@ -195,7 +199,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Result:
-    """`text` is for the model, and `displays` are for the person. If the text was capped, `full` holds the whole."""
+    """A call's result. The model gets `text`, and the person sees `displays`. If the text was cut, `full` has all."""
 
     call_id: str
     status: Status
@@ -203,7 +207,7 @@ class Result:
     displays: tuple[Display, ...] = ()
     full: str = ""
     by_person: bool = False  # the person typed it
-    arguments: str | None = None  # those that it ran with, if the person changed them
+    arguments: str | None = None  # what the tool was given, if the person edited the arguments
     unrun: Unrun | None = None  # why the tool gave no result
     effects: tuple[Effect, ...] = ()
     nested: tuple["Entry", ...] = ()  # the transcript of an agent that the tool ran
@@ -220,13 +224,14 @@ class Result:
 
 
 def unrun(call_id: str, why: Unrun) -> Result:
+    """The result of a call that did not run to its end. The APIs refuse a transcript in which a call has none."""
     status: Status = "denied" if why in ("denied", "switched off") else "stopped"
     return Result(call_id, status, UNRUN_FOR_MODEL[why], unrun=why)
 
 
 @dataclass(frozen=True)
 class Halt:
-    """The turn ended before the model had finished. A limit or a fault has a `problem`."""
+    """The turn ended without an answer. A limit, or a "fault" (a failed request), comes with a `problem`."""
 
     reason: Literal["stopped", "limit", "fault", "interrupted", "branched"]
     problem: Problem | None = None
@@ -244,7 +249,7 @@ class Halt:
 
 @dataclass(frozen=True)
 class Resume:
-    """The person said to go on, after a halt or at a pause. Limits count afresh from here."""
+    """The person said to go on, after a halt or at a pause. The step limit counts from here."""
 
     kind: Literal["resume"] = "resume"
 
@@ -278,12 +283,12 @@ class Turn:
 
     @property
     def position(self) -> str:
-        """Names this turn and how far it has got."""
+        """The id of this turn, with how far it has got. A click carries it, so that a late one can be ignored."""
         return f"{self.user.id}.{len(self.entries)}"
 
     @property
     def tour(self) -> str:
-        """The tour that is playing. One that has met something it cannot follow has handed over to the model."""
+        """The tour that is playing, unless it has met something that it cannot follow and left it to the model."""
         lost = any(entry.kind == "halt" and entry.cause.code == "off script" for entry in self.entries)
         return "" if lost else self.user.tour
 
@@ -298,6 +303,7 @@ class Turn:
 
     @property
     def open_calls(self) -> list[Call]:
+        """The calls that have no result yet."""
         return [call for reply in self.replies[-1:] for call in reply.calls if call.id not in self.results]
 
     @property
@@ -337,33 +343,29 @@ def turns(entries: Sequence[Entry], since: int = 0) -> list[Turn]:
 
 
 def joined(replies: Sequence[Reply]) -> list[Reply]:
-    """The replies as the person reads them: where one goes on with a text that was cut off, the two are one text."""
-    result: list[Reply] = []
-    cut = None  # the place of the reply whose last text was cut off
-    for reply in replies:
-        first = next((part for part in reply.parts if part.kind == "text" and part.text), None)
-        ends_in_text = bool(reply.parts) and reply.parts[-1].kind == "text" and bool(first)
-        if cut is not None and first and result[cut].scripted == reply.scripted:
-            *earlier, last = result[cut].parts
-            assert last.kind == "text"
-            result[cut] = replace(result[cut], parts=(*earlier, Text(continuation.join(last.text, first.text))))
-            cut = cut if first is reply.parts[-1] else len(result) if ends_in_text else None
-            reply = replace(reply, parts=tuple(part for part in reply.parts if part is not first))
-        elif first:
-            cut = len(result) if ends_in_text else None
+    """The replies as the person reads them: a text that was cut off and then continued becomes one text."""
+    result = list(replies)
+    cut = None  # the number of the reply whose last text was cut off
+    for number, reply in enumerate(replies):
+        if first := next((part for part in reply.parts if part.kind == "text" and part.text), None):
+            if cut is not None and result[cut].scripted == reply.scripted:  # move the continuation to its beginning
+                *earlier, last = result[cut].parts
+                assert last.kind == "text"
+                result[cut] = replace(result[cut], parts=(*earlier, Text(continuation.join(last.text, first.text))))
+                result[number] = replace(reply, parts=tuple(part for part in reply.parts if part is not first))
+            if reply.parts[-1].kind != "text":
+                cut = None
+            elif any(part is reply.parts[-1] for part in result[number].parts):  # it was not moved
+                cut = number
         if reply.calls or reply.finish in ("complete", "refused"):
             cut = None
-        result.append(reply)
     return result
 
 
 def total_usage(replies: Sequence[Reply]) -> Usage:
-    return Usage(
-        input=sum(reply.usage.input for reply in replies),
-        output=sum(reply.usage.output for reply in replies),
-        cache_read=sum(reply.usage.cache_read for reply in replies),
-        estimated=any(reply.usage.estimated for reply in replies),
-    )
+    used = [reply.usage for reply in replies]
+    sent, written = sum(each.input for each in used), sum(each.output for each in used)
+    return Usage(sent, written, sum(each.cache_read for each in used), estimated=any(each.estimated for each in used))
 
 
 def effects(entries: Sequence[Entry], code: str) -> list[dict[str, str]]:

@@ -1,12 +1,14 @@
 """Inside one turn: where the time and the tokens went, and exactly what was sent."""
 
+from functools import partial
+
 import streamlit as st
 
 from vitrina import Chart
 from vitrina.agent import providers
 from vitrina.agent.providers.exchanges import PARTS, exchanges
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Json, turns
+from vitrina.agent.transcript import turns
 from vitrina.ui.render import html, inspection
 from vitrina.ui.render.charts import echarts_option
 from vitrina.ui.web import layout, navigation, widgets
@@ -14,7 +16,7 @@ from vitrina.ui.web.painter import follow
 from vitrina.ui.web.widgets import show
 
 COPIED_TOKENS = 50_000  # what can be copied has to be sent to the browser beforehand
-QUIET_DOWNLOAD: Json = {"type": "tertiary", "on_click": "ignore"}
+download = partial(st.download_button, type="tertiary", on_click="ignore")
 
 session = layout.begin_page()
 chat = session.chat
@@ -51,8 +53,8 @@ number, turn = answered[wanted]
 steps = exchanges(entries, turn)
 
 so_far = [reply for earlier in every_turn[:number] for reply in earlier.replies]
-label = html.optional("p", "v-scripted", LABEL if any(reply.scripted for reply in turn.replies) else "")
-show(label + inspection.headline(turn.replies, so_far))
+scripted = html.optional("p", "v-scripted", LABEL if any(reply.scripted for reply in turn.replies) else "")
+show(scripted + inspection.headline(turn.replies, so_far))
 
 st.subheader("Timeline", anchor=False)
 show(inspection.timeline(turn))
@@ -69,10 +71,9 @@ show(inspection.token_tables(turn, tokens))
 
 st.subheader("Request and reply", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    place = st.selectbox(
-        "Step", range(len(steps)), len(steps) - 1, labels.__getitem__, width=260, key=f"step.{turn.position}"
-    )
+    label = st.selectbox("Step", labels, index=len(labels) - 1, width=260, key=f"step.{turn.position}")
     view = st.segmented_control("View", ["Readable", "JSON"], default="Readable", required=True)
+place = labels.index(label)
 step = steps[place]
 earlier = [each for each in every_turn[: number - 1] if each.replies][-1:]
 previous = steps[place - 1] if place else next((exchanges(entries, each)[-1] for each in earlier), None)
@@ -91,10 +92,8 @@ with request:
             if step.request.tokens < COPIED_TOKENS:
                 show(html.button("Copy as curl", copy=inspection.curl(step)), width="content")
             else:
-                st.download_button("Download as curl", lambda: inspection.curl(step), "request.sh", **QUIET_DOWNLOAD)
-            st.download_button(
-                "Download the exact body", lambda: inspection.exact(step.body), "request.json", **QUIET_DOWNLOAD
-            )
+                download("Download as curl", lambda: inspection.curl(step), "request.sh")
+            download("Download the exact body", lambda: inspection.exact(step.body), "request.json")
     if view == "JSON" and known:
         show(inspection.json_request(step, previous if previous and previous.reply.model == step.reply.model else None))
     else:

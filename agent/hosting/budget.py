@@ -1,4 +1,4 @@
-"""The host's models, lent to visitors within a daily budget and an hourly rate."""
+"""Letting visitors use the host's models, at the host's cost, within a daily budget and an hourly rate."""
 
 import json
 import math
@@ -20,7 +20,7 @@ MICRODOLLARS = 1_000_000
 
 
 def daily_dollars() -> float | None:
-    """None unless the host has opted in."""
+    """The daily budget, or None if the host has not set one."""
     dollars = settings.number("VITRINA_DAILY_BUDGET", -1)
     return dollars if 0 <= dollars < math.inf else None
 
@@ -32,13 +32,13 @@ def models(provider: str) -> list[str]:
 
 
 def priced_models(provider: str, url: str) -> list[str]:
-    """Those whose cost can be counted. No other is offered."""
+    """The listed models whose price is known. No other is offered, as its cost could not be counted."""
     return [model for model in models(provider) if cost(f"{provider}:{model}", Usage(1, 1), url=url) is not None]
 
 
 @asynccontextmanager
 async def charge(access: Access, body: Json, draft: Draft, url: str) -> AsyncIterator[None]:
-    """Set aside the most that a request can cost before it is sent, and give back the rest after it."""
+    """Reserve the most that a request can cost before it is sent, and release what it did not use afterwards."""
     setup = draft.request.setup
     provider, _, model = setup.model.partition(":")
     if model not in await in_thread(priced_models, provider, url):
@@ -55,7 +55,7 @@ async def charge(access: Access, body: Json, draft: Draft, url: str) -> AsyncIte
             raise Fault(problem("budget used"))
     except store.Unavailable:
         raise Fault(problem("budget unknown")) from None
-    spent = most  # of a request that is stopped or dropped, the provider may still bill the whole
+    spent = most  # the provider may bill a request in full even if it is stopped or dropped
     try:
         yield
         if draft.usage:

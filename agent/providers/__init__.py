@@ -18,12 +18,7 @@ from vitrina.agent.providers.tour import Tour, TourClient
 PROVIDERS: dict[str, type[Provider]] = {
     provider.name: provider for provider in (Anthropic, OpenAI, Bedrock, Ollama, Compatible, Local, Tour)
 }
-SPECIAL_CLIENTS: dict[type[Provider], type[Client]] = {
-    Bedrock: BedrockClient,
-    Ollama: OllamaClient,
-    Local: LocalClient,
-    Tour: TourClient,
-}
+SPECIAL_CLIENTS = {Bedrock: BedrockClient, Ollama: OllamaClient, Local: LocalClient, Tour: TourClient}
 
 
 def find(model: str) -> type[Provider]:

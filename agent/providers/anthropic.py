@@ -8,7 +8,7 @@ from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft, parsed_arguments
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import problem
-from vitrina.agent.providers.base import Provider, Traits, wire_name
+from vitrina.agent.providers.base import Provider, Traits, wire_function, wire_name
 from vitrina.agent.transcript import Finish, Json, Part, Setup, Usage
 
 BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-(3|\w+-4(-[0-5])?(?!-?\d{1,2}\b))")
@@ -42,9 +42,7 @@ class Anthropic(Provider):
         body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
         body |= _thinking(setup) | {"cache_control": {"type": "ephemeral"}, "system": setup.system}
         if setup.tools:
-            body["tools"] = [
-                {"name": t.name, "description": t.description, "input_schema": t.schema} for t in setup.tools
-            ]
+            body["tools"] = [wire_function(tool, schema_key="input_schema") for tool in setup.tools]
         messages: list[Json] = []
         for message in request.messages:
             if isinstance(message, Step):

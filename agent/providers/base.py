@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 from vitrina.agent.context import Request
 from vitrina.agent.draft import Draft, parsed_arguments
-from vitrina.agent.transcript import Call, Json
+from vitrina.agent.transcript import Call, Json, ToolSpec
 
 Sdk = Literal["anthropic", "openai"]
 
@@ -59,6 +59,10 @@ class Provider(ABC):
     @classmethod
     def takes_temperature(cls, model: str) -> bool:
         return False
+
+
+def wire_function(tool: ToolSpec, schema_key: str = "parameters") -> Json:
+    return {"name": tool.name, "description": tool.description, schema_key: tool.schema}
 
 
 def wire_name(call: Call) -> str:

@@ -1,4 +1,4 @@
-"""Reading a Chat Completions stream, which no two servers write alike."""
+"""Reading the deltas, or small pieces, of a Chat Completions stream. Every server writes them differently."""
 
 import json
 from typing import Literal
@@ -13,9 +13,9 @@ class ChatDeltas:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.refused = False
-        self.calls: dict[int | None, tuple[str | None, int]] = {}  # index: id and place
+        self.calls: dict[int | None, tuple[str | None, int]] = {}  # each call's id and its place in the draft, by index
         self.name = ""  # the tool that was named last
-        self.named_again = False  # since its call's arguments were complete
+        self.named_again = False  # it was named again after its call's arguments were complete
         self.reasoning: list[str] = []  # the server wants this back, and the details too
         self.details: list[tuple[Json, dict[str, list[str]]]] = []  # each with the pieces of its text and summary
         self.held = ""  # content that may be the start of a tag

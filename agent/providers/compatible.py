@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 
 from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
-from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
+from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_function, wire_name
 from vitrina.agent.providers.chat_deltas import ChatDeltas
 from vitrina.agent.providers.diagnosis import diagnose
 from vitrina.agent.transcript import Finish, Json, Usage
@@ -46,10 +46,7 @@ class Compatible(Provider):
         if setup.temperature is not None:
             body["temperature"] = setup.temperature
         if setup.tools:
-            body["tools"] = [
-                {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
-                for t in setup.tools
-            ]
+            body["tools"] = [{"type": "function", "function": wire_function(tool)} for tool in setup.tools]
         messages: list[Json] = [{"role": "system", "content": setup.system}]
         for message in request.messages:
             if isinstance(message, Prompt) and messages[-1]["role"] == "tool" and MISTRAL.search(request.model):

@@ -1,4 +1,4 @@
-"""A recorded step taken apart again: its request is rebuilt from the transcript, so none has to be stored."""
+"""A past request with its reply, for the Inspector. Requests are not stored, but rebuilt from the transcript."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,13 +8,8 @@ from vitrina.agent import providers
 from vitrina.agent.context import Prompt, Request, build_request, digest, estimate, message_tokens, tool_tokens
 from vitrina.agent.transcript import Entry, Json, Reply, Turn
 
-SYSTEM, TOOLS, HISTORY, MESSAGE, THIS_TURN = PARTS = (
-    "System prompt",
-    "Tool definitions",
-    "History",
-    "Your message",
-    "This turn's calls and results",
-)
+PARTS = "System prompt", "Tool definitions", "History", "Your message", "This turn's calls and results"
+SYSTEM, TOOLS, HISTORY, MESSAGE, THIS_TURN = PARTS
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ def exchanges(entries: Sequence[Entry], turn: Turn) -> list[Exchange]:
 
 
 def _scale(sizes: dict[str, int], total: int) -> dict[str, int]:
-    """Rounding the running sum makes the parts add up exactly."""
+    """Scale the sizes to a total. Rounding the running sum, and not each size, makes them add up exactly."""
     scaled, whole, running, given = {}, sum(sizes.values()) or 1, 0, 0
     for name, size in sizes.items():
         running += size

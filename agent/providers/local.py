@@ -79,7 +79,7 @@ class LocalClient(Client):
         return self.known_models
 
     async def describe(self, model: str) -> tuple[str, Traits]:
-        """This starts nothing, so that the wait for the model falls in `reply`, where the person is told of it."""
+        """This does not start the server. `reply` does, as it can show the person what they are waiting for."""
         if self.missing:
             raise Refused(self.missing)
         chosen = source.chosen()
@@ -89,7 +89,7 @@ class LocalClient(Client):
         return chosen.name, Traits(running.window if running else _window(), images=False)
 
     def _connect(self) -> Any:
-        """The chat goes straight to loopback, whatever proxy the environment names."""
+        """Requests go straight to the server, whatever proxy the environment names."""
         import httpx2
 
         client = sdks.client(Local.sdk, self.credentials.key, self.url, host_headers=False, public_only=False)

@@ -56,7 +56,7 @@ class OllamaClient(Client):
         return None
 
     async def describe(self, model: str) -> tuple[str, Traits]:
-        """A setting can narrow the window, but only Ollama can widen it."""
+        """VITRINA_CONTEXT_TOKENS can make the context window smaller, but only Ollama can make it larger."""
         model, traits = await super().describe(model)
         return model, replace(traits, window=min(traits.window, self.traits[model].window))
 

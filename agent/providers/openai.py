@@ -8,7 +8,7 @@ from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import problem
-from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_name
+from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_function, wire_name
 from vitrina.agent.providers.diagnosis import diagnose
 from vitrina.agent.transcript import Json, Usage
 
@@ -46,16 +46,7 @@ class OpenAI(Provider):
         if setup.temperature is not None:
             body["temperature"] = setup.temperature
         if setup.tools:  # strict mode would make optional parameters required
-            body["tools"] = [
-                {
-                    "type": "function",
-                    "name": t.name,
-                    "description": t.description,
-                    "parameters": t.schema,
-                    "strict": False,
-                }
-                for t in setup.tools
-            ]
+            body["tools"] = [{"type": "function", **wire_function(tool), "strict": False} for tool in setup.tools]
         system = {"role": "developer", "content": setup.system}  # as `instructions`, some models never cache it
         return body | {"input": [system, *(item for message in request.messages for item in _items(message))]}
 

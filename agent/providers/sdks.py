@@ -55,9 +55,8 @@ def options(public_only: bool = False) -> Json:
 
 async def stream(name: Sdk, client: Any, path: str, body: Json, draft: Draft) -> AsyncGenerator[Json]:
     """Send the body, and yield the events as plain dicts. The SDKs' typed events cost more than the whole loop."""
-    response = await client.post(
-        path, body=body, cast_to=object, stream=True, stream_cls=load(name).AsyncStream[object]
-    )
+    untyped_stream = load(name).AsyncStream[object]
+    response = await client.post(path, body=body, cast_to=object, stream=True, stream_cls=untyped_stream)
     draft.accepted = True
     async with response as events:
         async for event in events:

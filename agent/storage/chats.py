@@ -1,4 +1,4 @@
-"""Everyone's chats: those at work in this process, and those in the store. A chat opens only for its own person."""
+"""Creating, finding, copying and deleting chats, in memory or in the store. A chat opens only for its user."""
 
 import asyncio
 import re
@@ -35,7 +35,8 @@ _lock = threading.Lock()
 def new(access: Access, state: State | None = None) -> Chat:
     """A chat is saved from its first message on."""
     id = new_id()
-    chat = Chat(_folder(id), access, state, record := store.Record(store.current(), id, access.user))
+    record = store.Record(store.current(), id, access.user)
+    chat = Chat(_folder(id), access, state, record)
     if chat.state.begun:
         check_room(access)
         record.write(chat.state)
@@ -43,7 +44,7 @@ def new(access: Access, state: State | None = None) -> Chat:
 
 
 def imported(access: Access, state: State) -> Chat:
-    """An export has no files, but its transcript says what `write_file` wrote."""
+    """A new chat from an export. That has no files, but its transcript says what `write_file` wrote."""
     chat = new(access, state)
     written_files.restore(chat.context, before=())
     return chat
@@ -79,6 +80,7 @@ def unsaved(access: Access) -> list[store.Listing]:
 
 @on_loop
 def hand_over(chat: Chat, access: Access) -> None:
+    """Give a chat to a visitor whose secret arrived after they had begun it."""
     chat.access = access
     if chat.record:
         chat.record.person = access.user
@@ -110,22 +112,19 @@ def copy(chat: Chat, state: State) -> Chat:
 
 
 def copy_files(chat: Chat, twin: Chat) -> None:
-    """What `write_file` wrote is taken back to where the twin's transcript ends."""
+    """Copy a chat's files. Those that `write_file` wrote become as they were where the twin's transcript ends."""
+
+    def queued_files(folder: str, names: list[str]) -> list[str]:
+        return ["inbox"] if Path(folder) == chat.folder / "state" else []
+
     entries = chat.entries
     if chat.folder.is_dir():
-        inbox = chat.folder / "state"
-        shutil.copytree(
-            chat.folder,
-            twin.folder,
-            symlinks=True,
-            ignore=lambda folder, names: ["inbox"] if Path(folder) == inbox else [],
-            dirs_exist_ok=True,
-        )
+        shutil.copytree(chat.folder, twin.folder, symlinks=True, ignore=queued_files, dirs_exist_ok=True)
     written_files.restore(twin.context, before=entries)
 
 
 def branch(chat: Chat, result: Result) -> Chat:
-    """A copy that ends with the step of one finished call, had it returned this instead. Resume it to go on."""
+    """For "What if": a copy of the chat up to one call, with this result in place of the real one."""
     state = chat.state
     entries = state.history.entries
     found = [(at, e) for at, e in enumerate(entries) if e.kind == "result" and e.call_id == result.call_id]
@@ -166,7 +165,7 @@ def visitor_days() -> float:
 
 
 def sweep() -> None:
-    """Let go of idle chats that are saved, and delete visitors' expired ones."""
+    """Drop idle, saved chats from memory, and delete visitors' expired ones."""
     for chat, touched in list(_recent.items()):
         if chat.record and chat.record.overtaken:
             refresh(chat)
@@ -188,7 +187,7 @@ def keep_sweeping() -> None:
 
 
 def _hold(chat: Chat) -> Chat:
-    """Two tabs may have loaded the same chat at once, and both get the first."""
+    """Keep a chat in memory. If two tabs have loaded it at once, both get the first copy."""
     with _lock:
         chat = _live.setdefault(chat.id, chat)
     touch(chat)

@@ -20,9 +20,8 @@ def stepper(history: History, id: str) -> Markup:
         return html.tag("i", "", sign, aria_hidden="true")
 
     count = html.tag("span", "", f"{place + 1}/{len(versions)}")
-    return html.tag(
-        "div", "v-versions", arrow("‹", "Previous version", place - 1), count, arrow("›", "Next version", place + 1)
-    )
+    back, forward = arrow("‹", "Previous version", place - 1), arrow("›", "Next version", place + 1)
+    return html.tag("div", "v-versions", back, count, forward)
 
 
 def changes_elsewhere(history: History, id: str) -> Markup:
@@ -31,12 +30,10 @@ def changes_elsewhere(history: History, id: str) -> Markup:
     for number, version in enumerate(history.versions(id), 1):
         changes = _changes(history, version) if version != id else []
         # The shop and written files follow the transcript. What any other tool did cannot be taken back.
-        if undone := dict.fromkeys(name for name, result in changes if result.effects):
-            notes.append(
-                html.note(f"Version {number} ran {', '.join(undone)}. In this version, that has not happened.")
-            )
-        if lasting := dict.fromkeys(name for name, result in changes if not result.effects):
-            notes.append(html.note(f"Version {number} ran {', '.join(lasting)}, and that is not undone.", "warning"))
+        if undone := ", ".join(dict.fromkeys(name for name, result in changes if result.effects)):
+            notes.append(html.note(f"Version {number} ran {undone}. In this version, that has not happened."))
+        if lasting := ", ".join(dict.fromkeys(name for name, result in changes if not result.effects)):
+            notes.append(html.note(f"Version {number} ran {lasting}, and that is not undone.", "warning"))
     return html.join(notes)
 
 

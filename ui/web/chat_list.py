@@ -22,14 +22,8 @@ def draw(session: Session) -> None:
     slot = st.empty()
     if listed or search or session.search.problem:
         with slot.container(gap="xsmall"):
-            st.text_input(
-                "Search chats",
-                key="search",
-                type="search",
-                placeholder="Search chats",
-                live=True,
-                label_visibility="collapsed",
-            )
+            hint = "Search chats"
+            st.text_input(hint, key="search", type="search", placeholder=hint, live=True, label_visibility="collapsed")
             show(_list(listed, session.chat))
             if caption := _caption(session, len(listed)):
                 show(html.tag("small", "v-lead", caption))

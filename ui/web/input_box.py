@@ -7,10 +7,10 @@ from vitrina.ui.web.tab import current_tab, in_timer_run
 
 
 def draw() -> None:
-    most = limits.LOG_BYTES if current_tab().access.owner else limits.VISITOR_FILE_BYTES
+    megabytes = (limits.LOG_BYTES if current_tab().access.owner else limits.VISITOR_FILE_BYTES) // limits.MB
     with st.bottom:  # here Streamlit does no scrolling of its own; static/bridge.js follows the answer
         st.chat_input(
-            "Ask something", key="message", accept_file="multiple", max_upload_size=most // limits.MB, on_submit=_keep
+            "Ask something", key="message", accept_file="multiple", max_upload_size=megabytes, on_submit=_keep
         )
 
 

@@ -21,9 +21,8 @@ def panel(session: Session, place: str) -> None:
 
     status = download.status()
     with st.container(gap="xsmall"):
-        st.caption(
-            plain(f"{status.name} runs on this computer's processor. It is private and free, but small and slow.")
-        )
+        about = f"{status.name} runs on this computer's processor. It is private and free, but small and slow."
+        st.caption(plain(about))
         if status.state == "downloading":
             _progress()
         elif status.state == "ready":

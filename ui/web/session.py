@@ -91,11 +91,8 @@ class Session:
         """Whether what this tab shows is likely to change without it. A visitor's other tabs announce themselves."""
         chat, tabs = self.chat, [reference() for reference in _sessions.valuerefs()]
         unsettled = self.url.wanted or self.search.pending or chat.busy or (chat.record and chat.record.behind)
-        return (
-            self.access.owner
-            or bool(unsettled)
-            or any(tab and tab is not self and tab.access == self.access for tab in tabs)
-        )
+        other_tabs = [tab for tab in tabs if tab and tab is not self and tab.access == self.access]
+        return bool(self.access.owner or unsettled or other_tabs)
 
     def equipment(self) -> Equipment:
         return self.choices.equip(self.config)

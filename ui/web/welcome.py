@@ -85,18 +85,14 @@ def _starters(session: Session) -> None:
 
 
 def _tours(session: Session) -> None:
-    first_visit = bool(session.client.missing)
+    no_model = bool(session.client.missing)
     with st.container(gap="xsmall", key="tours"):
         show(html.tag("p", "v-group", "Take a tour · no key needed"))
         with st.container(horizontal=True, gap="xsmall"):
             for place, script in enumerate(scripts().values()):
-                st.button(
-                    f"**{plain(script.title)} tour**  \n:small[{plain(script.about)}]",
-                    wrap=True,
-                    width=134,
-                    type="primary" if first_visit and not place else "secondary",
-                    on_click=session.later(_begin, session, script.question, script.name),
-                )
+                label = f"**{plain(script.title)} tour**  \n:small[{plain(script.about)}]"
+                begin, stands_out = session.later(_begin, session, script.question, script.name), no_model and not place
+                st.button(label, wrap=True, width=134, type="primary" if stands_out else "secondary", on_click=begin)
         st.caption(plain(f"{LABEL}."))
 
 
