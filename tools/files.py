@@ -1,8 +1,6 @@
 """Listing, reading, searching and writing the files in a chat's workspace."""
 
 import difflib
-import json
-import sys
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -15,9 +13,9 @@ from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting.limits import MB
 from vitrina.agent.storage import written_files
 from vitrina.agent.transcript import Json
-from vitrina.tools.support import grep, workspace
-from vitrina.tools.support.decoding import decode
-from vitrina.tools.support.programs import run_program
+from vitrina.tools.support import workspace
+from vitrina.tools.support.decoding import decode, plain
+from vitrina.tools.support.programs import run_in_child
 from vitrina.tools.support.workspace import amount, counted
 
 LISTED = 200
@@ -26,7 +24,8 @@ LINE_CHARACTERS = 300_000
 SEARCH_SECONDS = 20
 WRITE_CHARACTERS = 200_000
 REPLACE_BYTES = MB
-GREP = [sys.executable, "-P", grep.__file__]
+GREP = "vitrina.tools.support.grep"
+ADVICE = "Put a backslash before ( [ * + ? to match them as text. Lookarounds and backreferences are not supported."
 
 
 @tool
@@ -66,7 +65,7 @@ def read_file(
         room = READ_CHARACTERS
         for number, line in enumerate(islice(file, start - 1, min(total, start - 1 + max_lines)), start):
             cut = "… [line cut: search_files reaches the rest]" * (len(line) > LINE_CHARACTERS)
-            numbered = f"{number}: {grep.plain(line[:LINE_CHARACTERS]).rstrip()}{cut}"
+            numbered = f"{number}: {plain(line[:LINE_CHARACTERS]).rstrip()}{cut}"
             if (room := room - len(numbered) - 1) < 0 and lines:
                 break
             lines.append(numbered)
@@ -92,18 +91,16 @@ async def search_files(
         path: A file or folder in the workspace.
     """
     sources, skipped = await in_thread(_text_files, path, context)
-    request = json.dumps({"files": list(sources.values()), "pattern": pattern, "keep": max_lines})
+    arguments = {"files": sources, "pattern": pattern, "keep": max_lines}
     try:
-        printed = (await run_program(GREP, context.access, SEARCH_SECONDS, request.encode())).stdout
+        found = await run_in_child(GREP, arguments, context.access, SEARCH_SECONDS)
     except TimeoutError:
         raise ToolError(f"The search took over {SEARCH_SECONDS} seconds. Use a simpler pattern or one file.") from None
-    answer = json.loads(printed or '{"error": "The search ended unexpectedly"}')
-    if "error" in answer:
-        raise ToolError(
-            f"{answer['error']}. Put a backslash before ( [ * + ? to match them as text. "
-            "Lookarounds and backreferences are not supported."
-        )
-    return _report(dict(zip(sources, answer["files"], strict=True)), skipped)
+    except ChildProcessError:
+        raise ToolError(f"The search ended unexpectedly. {ADVICE}") from None
+    except ToolError as error:
+        raise ToolError(f"{error}. {ADVICE}") from None
+    return _report(found, skipped)
 
 
 def _report(files: dict[str, Json], skipped: list[str]) -> Output:

@@ -7,12 +7,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from vitrina import Code, Link, Links, Output, ToolContext, tool
+from vitrina import Code, Link, Links, Output, ToolContext, ToolError, tool
 from vitrina.agent import settings
 from vitrina.agent.event_loop import in_thread
-from vitrina.tools.support.webpage.process import read_part
+from vitrina.tools.support.programs import run_in_child
 
+READER = "vitrina.tools.support.webpage.text"
+READ_SECONDS = 20
 SHOWN_CHARACTERS = 1500
+TOO_COMPLEX = "The page is too complex to read within the limits of time and memory. Try another source."
 
 
 @tool(address="url", timeout=60)
@@ -30,21 +33,25 @@ async def scrape_website(
     allowed = settings.listed("VITRINA_ALLOW_HOSTS") if context.access.owner else []
     with TemporaryFile() as file:  # On disk, many downloads at once take no memory.
         got = await download(url, file, allowed)
-        page = await read_part(file, got.url, got.media_type, got.charset, part, context.access)
+        arguments = {"url": got.url, "media_type": got.media_type, "charset": got.charset, "part": part}
+        try:
+            page = await run_in_child(READER, arguments, context.access, READ_SECONDS, file)
+        except (TimeoutError, MemoryError, ChildProcessError):
+            raise ToolError(TOO_COMPLEX) from None
 
-    # An address in a result counts as given, so the model's own is not repeated.
+    # A URL that appears in a tool result needs no approval afterwards, so the one that the model wrote is not repeated.
     note = f"Source: {got.url if got.redirected else got.host}, read on {dt.date.today()}."
-    if page.parts > 1:
-        note += f" Part {part} of {page.parts}."
-    more = len(page.text) - SHOWN_CHARACTERS
-    return Output(
-        "\n".join(filter(None, (page.title, note))) + f"\n\n{page.text}",
-        Links([Link(page.title or got.host, got.url, note)]),
-        Code(page.text[:SHOWN_CHARACTERS] + (f"\n… and {more:,} more characters" if more > 0 else ""), "markdown"),
-    )
+    if page["parts"] > 1:
+        note += f" Part {part} of {page['parts']}."
+    title, text = page["title"], page["text"]
+    heading = f"{title}\n{note}" if title else note
+    shown = text[:SHOWN_CHARACTERS]
+    if len(text) > SHOWN_CHARACTERS:
+        shown += f"\n… and {len(text) - SHOWN_CHARACTERS:,} more characters"
+    return Output(f"{heading}\n\n{text}", Links([Link(title or got.host, got.url, note)]), Code(shown, "markdown"))
 
 
 def _load() -> None:
-    """Make the slow imports and load the certificates, which would hold up the loop."""
+    """Do the slow imports and load the certificates. On the event loop, this would pause every other chat."""
     import_module("vitrina.tools.support.webpage.download").PublicTransport()
     import_module("anyio._backends._asyncio")

@@ -1,7 +1,3 @@
-import json
-import os
-import subprocess
-import sys
 import time
 
 import duckdb
@@ -13,8 +9,8 @@ from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
 from vitrina.tools.database import list_tables, plot_chart, query_database
 from vitrina.tools.support import programs
-from vitrina.tools.support.tables import plotting, process, results, sources
-from vitrina.tools.support.tables.engine import Problem, connect, query
+from vitrina.tools.support.tables import plotting, results, sources
+from vitrina.tools.support.tables.engine import connect, query
 
 ENDLESS = "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)"
 
@@ -90,7 +86,7 @@ def test_a_long_result_keeps_its_order_and_says_that_it_was_cut(run):
 )
 def test_a_query_that_cannot_run_says_what_would(ask, tmp_path, sql, said):
     (file := tmp_path / "private.csv").write_text("secret")
-    with pytest.raises(Problem) as raised:
+    with pytest.raises(ToolError) as raised:
         ask(sql.format(file=file))
     assert said in str(raised.value)
     assert file.read_text() == "secret"
@@ -126,22 +122,6 @@ def test_the_child_has_no_keys_and_stop_kills_it(context, children, monkeypatch)
     running.cancel()
     assert children[0].wait(timeout=5) != 0
     assert "SOME_API_KEY" not in environment
-
-
-def test_the_child_runs_from_anywhere_without_the_app(tmp_path):
-    request = {"job": "query", "memory": 10**9, "seconds": 9, "arguments": {"sql": "SELECT 1", "tables": {}}}
-    request["arguments"]["max_rows"] = 1
-    done = subprocess.run(
-        [sys.executable, process.CHILD],
-        input=json.dumps(request),
-        env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert json.loads(done.stdout)["rows"] == [[1]]
-    assert imported & {"duckdb", "agent", "tools", "pydantic", "pandas", "numpy"} == {"duckdb"}
 
 
 def test_a_chart_shows_the_query_and_gives_the_model_its_figures(run):

@@ -1,4 +1,3 @@
-import sys
 import time
 
 import psutil
@@ -139,8 +138,10 @@ def test_a_pattern_that_would_backtrack_for_ever_is_answered(run, context):
 @pytest.mark.parametrize("ending", ["deadline", "stop"])
 def test_a_slow_search_leaves_no_process(run, context, monkeypatch, tmp_path, ending):
     note = tmp_path / "pid"
-    sleeper = "import os, sys, time; print(os.getpid(), file=open(sys.argv[1], 'w'), flush=True); time.sleep(60)"
-    monkeypatch.setattr(files, "GREP", [sys.executable, "-c", sleeper, str(note)])
+    sleeper = f"import os, time; print(os.getpid(), file=open({str(note)!r}, 'w'), flush=True); time.sleep(60)"
+    (tmp_path / "sleeper.py").write_text(sleeper)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(files, "GREP", "sleeper")
     monkeypatch.setattr(files, "SEARCH_SECONDS", 1 if ending == "deadline" else 60)
     search = submit(search_files("x", context))
     while not (search.done() or (note.exists() and note.read_text())):

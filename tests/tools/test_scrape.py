@@ -13,8 +13,8 @@ from vitrina.agent.execute import execute
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.transcript import Call
 from vitrina.tools.scrape import scrape_website
-from vitrina.tools.support.webpage import download, process
-from vitrina.tools.support.webpage.text import read
+from vitrina.tools.support.webpage import download
+from vitrina.tools.support.webpage.text import PART_CHARACTERS, read
 
 HTML = {"Content-Type": "text/html"}
 PROSE = "The ferry leaves the harbour at nine, and the crossing takes about two hours in calm weather. " * 4
@@ -56,7 +56,7 @@ def test_a_pdf_is_read_by_page_whatever_type_it_claims(run, site):
 
 
 def test_a_very_long_text_comes_in_parts(run, site):
-    site.answer = Reply("a" * process.PART_CHARACTERS + "the end", headers={"Content-Type": "text/plain"})
+    site.answer = Reply("a" * PART_CHARACTERS + "the end", headers={"Content-Type": "text/plain"})
     assert run(scrape_website, url=site.url, part=2).text.endswith("Part 2 of 2.\n\nthe end")
     assert "the last is 2" in run(scrape_website, url=site.url, part=3).text
 
@@ -134,7 +134,7 @@ def test_a_trickle_meets_the_deadline(run, site, monkeypatch):
 
 @pytest.mark.parametrize(
     ("limit", "value"),
-    [("vitrina.tools.support.webpage.process.SECONDS", 0.001), ("vitrina.agent.hosting.limits.CHILD_BYTES", 1_000_000)],
+    [("vitrina.tools.scrape.READ_SECONDS", 0.001), ("vitrina.agent.hosting.limits.CHILD_BYTES", 1_000_000)],
 )
 def test_reading_is_stopped_at_its_limits(run, site, monkeypatch, limit, value):
     monkeypatch.setattr(limit, value)

@@ -10,8 +10,10 @@ from vitrina.agent.errors import Refused
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
 from vitrina.agent.transcript import Attachment
-from vitrina.tools.support import grep, images, tables, workspace
+from vitrina.tools.support import images, workspace
+from vitrina.tools.support.decoding import plain
 from vitrina.tools.support.documents import extract, index
+from vitrina.tools.support.tables import attach as tables
 from vitrina.tools.support.workspace import amount, counted
 
 LOG_NAME = re.compile(r"\.(log|out|err|txt|jsonl|ndjson)([.-][\d.-]+)?$|^(syslog|messages)(\.\d+)?$|_log$", re.I)
@@ -123,7 +125,7 @@ def _read_text(place: Path, context: ToolContext) -> Reading:
     how = f"was read as {encoding} text, {lines}. search_files counts and shows matching lines; read_file reads it."
     if place.suffix.lower() in extract.TEXT:
         how += f" It is over {amount(extract.TEXT_BYTES)}, so search_knowledge_base leaves it out."
-    return how, (_preview(grep.plain(start)),), None, TEXT_TOOLS
+    return how, (_preview(plain(start)),), None, TEXT_TOOLS
 
 
 def _preview(text: str) -> Code:

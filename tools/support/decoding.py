@@ -1,6 +1,7 @@
 """Bytes into text, for every tool that reads a file or a page."""
 
 import codecs
+import re
 from mmap import mmap
 
 from vitrina import ToolError
@@ -10,6 +11,7 @@ LIKELY = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "ut
 BLOCK = 8192
 # Colour codes in logs, and the end mark of DOS files, would count as signs of binary data.
 HARMLESS = bytes.maketrans(b"\x1b\x1a", b"  ")
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -29,3 +31,13 @@ def encoding(data: bytes | mmap) -> str:
     if name is None:
         raise ToolError("The file holds binary data, not text.")
     return codecs.lookup(name).name
+
+
+def plain(text: str) -> str:
+    """Return text as a person sees it, and so would search for it: no colour codes, NULs or non-breaking spaces."""
+    text = COLOUR_CODE.sub("", text) if "\x1b" in text else text
+    return text.replace("\0", "").replace("\xa0", " ")
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"

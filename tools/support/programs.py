@@ -1,47 +1,89 @@
-"""Running another program for a tool, within limits of time and memory, and without the host's keys."""
+"""Runs a program or a Python function in a child process, with time and memory limits and without the host's keys."""
 
 import asyncio
+import json
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from subprocess import PIPE, CompletedProcess, Popen
 from time import monotonic
 from typing import IO, Any
 
+import vitrina
+from vitrina import ToolError
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.hosting.limits import child_memory, child_slot
+from vitrina.agent.transcript import Json
 
 INHERITED = ("SYSTEMROOT", "PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "TZ")
+
+
+async def run_in_child(
+    module: str, arguments: Json, access: Access, seconds: float, file: IO[bytes] | None = None, heavy: bool = False
+) -> Json:
+    """Call `run(**arguments)` of the module in a child process, which can be killed as a thread cannot.
+
+    With a temporary `file`, `run` gets its bytes first. `heavy` sets the child up to hold millions of rows.
+    Raises the function's own ToolError, TimeoutError or MemoryError past a limit, or ChildProcessError on a crash.
+    """
+    options = {"seconds": seconds, "memory": child_memory(access), "heavy": heavy, "has_file": file is not None}
+    request, file_size = json.dumps({"module": module, "arguments": arguments} | options).encode(), 0
+    if file:  # It becomes the child's standard input, so the app never holds it in memory.
+        file_size = file.seek(0, os.SEEK_END)
+        file.write(request)
+        file.flush()
+        os.lseek(file.fileno(), 0, os.SEEK_SET)  # The child shares the system's position, not that of Python's buffer.
+    command = [sys.executable, "-P", "-m", "vitrina.tools.support.child", str(file_size)]
+    child = await run_program(command, access, seconds, file or request)
+    try:
+        reply: Json = json.loads(child.stdout)
+    except ValueError:
+        if b"alloc" not in child.stderr:
+            last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise ChildProcessError(last_line[:200] or child.returncode) from None
+        reply = {"out_of_memory": True}  # Rust and C++ abort when an allocation fails.
+    if "out_of_memory" in reply:
+        raise MemoryError("it ran out of memory")
+    if "error" in reply:
+        raise ToolError(reply["error"])
+    return dict(reply["result"])
 
 
 async def run_program(
     command: Sequence[str], access: Access, seconds: float, given: bytes | IO[bytes] = b""
 ) -> CompletedProcess[bytes]:
-    """No shell is involved. Raises TimeoutError or MemoryError past a limit; that, or cancelling, ends the program."""
+    """Run a command without a shell. Past a limit it raises TimeoutError or MemoryError. Cancelling kills it too."""
     psutil = await in_thread(import_module, "psutil")
     stdin, fed = (PIPE, given) if isinstance(given, bytes) else (given, None)
     async with child_slot(access):
         child, deadline = _start(command, stdin), monotonic() + seconds
-        talk = asyncio.ensure_future(in_thread(child.communicate, fed))
+        output = asyncio.ensure_future(in_thread(child.communicate, fed))
         try:
-            while not (await asyncio.wait([talk], timeout=0.01))[0]:
+            while True:
+                await asyncio.wait([output], timeout=0.01)
+                if output.done():
+                    return CompletedProcess(command, child.returncode, *output.result())
                 if monotonic() > deadline:
                     raise TimeoutError
                 if _memory(psutil, child.pid) > child_memory(access):
                     raise MemoryError(f"it passed the limit of {child_memory(access):,} bytes")
         finally:
             child.kill()
-            await asyncio.wait([talk])
-    return CompletedProcess(command, child.returncode, *talk.result())
+            await asyncio.wait([output])
 
 
 def _start(command: Sequence[str], stdin: int | IO[bytes]) -> Popen[bytes]:
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
-    # A Python child must find its libraries wherever the app found them.
-    environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONUTF8": "1"}
+    # A Python child finds libraries where the app does. The working directory is left out, since a user's own
+    # `duckdb.py` there would hide the real one, unless Vitrina itself is imported from it.
+    folders = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100 (resolve would wait for the disk)
+    if Path(vitrina.__file__) not in (Path.cwd() / "vitrina.py", Path.cwd() / "vitrina" / "__init__.py"):
+        folders = [folder for folder in folders if Path(folder) != Path.cwd()]
+    environment |= {"PYTHONPATH": os.pathsep.join(folders), "PYTHONUTF8": "1"}
     return Popen(command, stdin=stdin, stdout=PIPE, stderr=PIPE, env=environment)
 
 

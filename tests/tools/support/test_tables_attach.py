@@ -11,7 +11,8 @@ import pytest
 
 from vitrina import ToolContext, ToolError
 from vitrina.tools.database import list_tables, query_database
-from vitrina.tools.support.tables import load, sources
+from vitrina.tools.support.tables import sources
+from vitrina.tools.support.tables.attach import load
 
 
 @pytest.fixture
@@ -91,9 +92,9 @@ def test_the_app_never_imports_the_engines_libraries(tmp_path):
     (tmp_path / "a.csv").write_text("n\n1\n")
     script = """
 import sys, pathlib, vitrina, vitrina.tools.database
-from vitrina.tools.support import tables
+from vitrina.tools.support.tables.attach import load
 folder = pathlib.Path(sys.argv[1])
-tables.load(folder / "a.csv", vitrina.ToolContext(folder))
+load(folder / "a.csv", vitrina.ToolContext(folder))
 print({"duckdb", "python_calamine", "pandas"} & set(sys.modules))"""
     printed = subprocess.check_output(
         [sys.executable, "-c", script, tmp_path], cwd=Path(__file__).parents[3], text=True

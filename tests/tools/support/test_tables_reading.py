@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vitrina.tools.support.tables.engine import Problem, grid, ingest
+from vitrina import ToolError
+from vitrina.tools.support.tables.engine import grid, ingest
 from vitrina.tools.support.tables.engine.dates import parse_day
 
 
@@ -266,7 +267,7 @@ def test_rows_of_the_wrong_length_are_kept_and_named(read):
     ],
 )
 def test_a_file_that_is_no_table_is_refused_with_the_cause(read, text, cause):
-    with pytest.raises(Problem, match=cause):
+    with pytest.raises(ToolError, match=cause):
         read(text)
 
 

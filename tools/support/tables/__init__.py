@@ -1,5 +1,1 @@
-"""Tables: attached files are read into them, and queries run over them, both in a child process."""
-
-from vitrina.tools.support.tables.attach import SUFFIXES, load, unload
-
-__all__ = ["SUFFIXES", "load", "unload"]
+"""Reads attached files into tables, and runs queries on them. `engine` does both, in a child process."""

@@ -1,10 +1,19 @@
-"""A download's title and text."""
+"""Finds a download's title and text. It runs in a child process, since a page can take too much time or memory."""
 
 from vitrina import ToolError
 from vitrina.tools.support.documents.extract import pdf_pages
 
-# Past this size, trafilatura's second opinions take time that grows with the square of the page.
-THOROUGH_CHARACTERS = 500_000
+PART_CHARACTERS = 300_000  # The agent keeps this much of a tool result, and lets the model read it in pages.
+THOROUGH_CHARACTERS = 500_000  # Past this size, trafilatura's fallback extractors take quadratic time.
+
+
+def run(data: bytes, url: str, media_type: str, charset: str, part: int) -> dict[str, str | int]:
+    """Return the `title`, the `text` of one part (counting from 1), and the number of `parts`."""
+    title, text = read(data, url, media_type, charset)
+    starts = range(0, len(text), PART_CHARACTERS)
+    if part > len(starts):
+        raise ToolError(f"There is no part {part}: the last is {len(starts)}.")
+    return {"title": title, "text": text[starts[part - 1] :][:PART_CHARACTERS], "parts": len(starts)}
 
 
 def read(data: bytes, url: str, media_type: str, charset: str) -> tuple[str, str]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from . import Problem
+from vitrina import ToolError
+
 from .amounts import is_amount
 from .sheet import Sheet
 
@@ -21,7 +22,7 @@ def read(path: Path, encoding: str) -> Iterator[Sheet]:
     with path.open(encoding=encoding, errors="replace", newline="") as file:
         lines = file.readlines(SAMPLE_CHARACTERS)[:500]
     if re.match(r"\s*(<[!?a-zA-Z]|\[\s*\{|\{\s*\")", "".join(lines[:3])):
-        raise Problem("It holds HTML, XML or JSON, not rows of cells. Export it again as CSV or XLSX.")
+        raise ToolError("It holds HTML, XML or JSON, not rows of cells. Export it again as CSV or XLSX.")
     delimiter = _delimiter(lines)
     layout = f"separated by {DELIMITERS[delimiter]}" if delimiter in DELIMITERS else "with one column"
     notes = [f"Read as {encoding} text, {layout}."]
@@ -63,7 +64,7 @@ def _rows(path: Path, encoding: str, delimiter: str, notes: list[str]) -> Iterat
         lenient = csv.reader(islice(file, line, None), delimiter=delimiter, skipinitialspace=True)
         for count, row in enumerate(lenient, 1):
             if lenient.line_num != count:
-                raise Problem(
+                raise ToolError(
                     f"Line {line + count} opens a quotation mark and does not close it, so its rows cannot be told "
                     "apart. Close or remove that mark, or save the file as XLSX."
                 )

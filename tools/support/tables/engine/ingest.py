@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from . import Connection, Problem, connect, delimited, identifier, literal, sqlite, workbook
+from vitrina import ToolError
+
+from . import Connection, Json, connect, delimited, identifier, literal, sqlite, workbook
 from .columns import Column, read_columns
 from .grid import Grid, tidy
 from .layout import Layout, find_layout
@@ -16,13 +17,12 @@ from .non_data_rows import find_suspects, judge_suspects, set_aside_notes
 from .query import fetch
 from .sheet import NATIVE, Sheet, quote, some
 
-Json = dict[str, Any]
-
 MAX_TABLES = 100
 MAX_COLUMNS = 500
 HEAD_ROWS = 100
 PREVIEW_ROWS = 5
 OVERFLOW = "extra_cells"
+TOO_MANY_TABLES = f"It has more than the limit of {MAX_TABLES} sheets or tables. Attach only those needed."
 
 
 def run(memory: int, path: str, form: str, encoding: str, target: str, taken: list[str], values: int) -> Json:
@@ -36,13 +36,13 @@ def run(memory: int, path: str, form: str, encoding: str, target: str, taken: li
         reserved = keywords(connection)
         for sheet in _sheets(file, form, encoding, remarks):
             if len(tables) == MAX_TABLES:
-                raise Problem(f"It has more than the limit of {MAX_TABLES} sheets or tables. Attach only those needed.")
+                raise ToolError(TOO_MANY_TABLES)
             if table := _read(connection, sheet, f"__{len(tables)}", scratch, reserved, values):
                 tables.append(table)
             elif sheet.name:
                 remarks.append(" ".join([f"The sheet {quote(sheet.name)} is empty.", *sheet.notes]))
         if not tables:
-            raise Problem(" ".join(["It holds no table.", *remarks]))
+            raise ToolError(" ".join(["It holds no table.", *remarks]))
         stem, names = sql_name(file.stem, reserved) or "data", set(taken)
         for at, table in enumerate(tables):
             choices = _choices(stem, table["sheet"], form == "xlsx" and len(tables) == 1, reserved)
@@ -108,7 +108,7 @@ def _fill(connection: Connection, sheet: Sheet, scratch: Path) -> tuple[Grid, La
         if sheet.delimiter and width > len(layout.header):
             layout.notes.append("The rows have more cells than the header, so check that each name fits its column.")
     if width > MAX_COLUMNS:
-        raise Problem(f"It has {width} columns, and the limit is {MAX_COLUMNS}. Attach only those needed.")
+        raise ToolError(f"It has {width} columns, and the limit is {MAX_COLUMNS}. Attach only those needed.")
     grid = Grid(connection, width, first=layout.start + 1)
     grid.fill(chain(islice(head, layout.start, None), sheet.rows), scratch / "cells.csv", sheet.header is not None)
     return grid, layout

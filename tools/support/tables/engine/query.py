@@ -4,13 +4,12 @@ import json
 import math
 import re
 from decimal import Decimal
-from typing import Any
 
 import duckdb
 
-from . import Connection, Problem, connect, identifier, literal
+from vitrina import ToolError
 
-Json = dict[str, Any]
+from . import Connection, Json, connect, identifier, literal
 
 CELL_CHARACTERS = 2000
 TABLE_FUNCTIONS = ("range", "generate_series", "unnest", "json_each", "json_tree")
@@ -34,14 +33,14 @@ def run(memory: int, sql: str, tables: dict[str, Json], max_rows: int) -> Json:
         except duckdb.Error as error:
             message = re.sub(r"\n+LINE \d+:.*", "", str(error), flags=re.DOTALL)[:600]
             columns = [f"{name}({', '.join(_spell(tables[name]))})"[:600] for name in used]
-            raise Problem("\n".join([message, "The dialect is DuckDB. Fix the query and retry.", *columns])) from None
+            raise ToolError("\n".join([message, "The dialect is DuckDB. Fix the query and retry.", *columns])) from None
 
 
 def _one_select(connection: Connection, sql: str) -> str:
     statements = connection.extract_statements(sql)
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         pivot = " PIVOT needs its values listed: ON column IN (...)." if "pivot" in sql.lower() else ""
-        raise Problem(READ_ONLY + pivot)
+        raise ToolError(READ_ONLY + pivot)
     return statements[0].query
 
 
@@ -61,19 +60,19 @@ def _tables_used(connection: Connection, select: str, tables: dict[str, Json]) -
     for node in nodes:
         kind = str(node.get("type"))
         if node.get("error") or kind.endswith("_QUERY_NODE"):
-            raise Problem(READ_ONLY)
+            raise ToolError(READ_ONLY)
         if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name")) not in TABLE_FUNCTIONS:
-            raise Problem(f"{name}() is not allowed: a query reads no files, addresses or settings. {choices}")
+            raise ToolError(f"{name}() is not allowed: a query reads no files, addresses or settings. {choices}")
         if node.get("function_name") in SYSTEM_FUNCTIONS:
-            raise Problem(f"{node['function_name']}() is not allowed: a query reads no settings.")
+            raise ToolError(f"{node['function_name']}() is not allowed: a query reads no settings.")
         if kind == "SHOW_REF" and not node.get("query"):
-            raise Problem(f"SHOW is not available. {choices}")
+            raise ToolError(f"SHOW is not available. {choices}")
         if kind == "BASE_TABLE":
             name = node["table_name"].lower()
             if name in tables:
                 used.append(name)
             elif name not in aliases or name.startswith(SYSTEM_VIEWS) or node["schema_name"]:
-                raise Problem(f"There is no table {node['table_name']!r}. {choices}")
+                raise ToolError(f"There is no table {node['table_name']!r}. {choices}")
     return list(dict.fromkeys(used))
 
 

@@ -6,7 +6,9 @@ from contextlib import closing
 from operator import methodcaller
 from pathlib import Path
 
-from . import Problem, identifier
+from vitrina import ToolError
+
+from . import identifier
 from .sheet import Sheet, native
 
 DAMAGED = "It is a damaged SQLite database ({}). Copy it again while no program has it open."
@@ -26,7 +28,7 @@ def read(path: Path, remarks: list[str]) -> Iterator[Sheet]:
                     cursor = database.execute(f"SELECT * FROM {identifier(name)}")
                     yield Sheet(name, _rows(cursor), header=[column[0] for column in cursor.description])
     except sqlite3.Error as error:
-        raise Problem(DAMAGED.format(error)) from None
+        raise ToolError(DAMAGED.format(error)) from None
 
 
 def _rows(cursor: sqlite3.Cursor) -> Iterator[list[str]]:
@@ -34,7 +36,7 @@ def _rows(cursor: sqlite3.Cursor) -> Iterator[list[str]]:
         for row in cursor:
             yield [value if type(value) is str else str(value) if type(value) is int else _text(value) for value in row]
     except sqlite3.Error as error:
-        raise Problem(DAMAGED.format(error)) from None
+        raise ToolError(DAMAGED.format(error)) from None
 
 
 def _text(value: float | bytes | None) -> str:

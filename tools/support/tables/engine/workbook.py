@@ -12,7 +12,8 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from . import Problem
+from vitrina import ToolError
+
 from .sheet import Sheet, native
 
 BLOCK_BYTES = 1_000_000
@@ -34,7 +35,7 @@ def read(path: Path) -> Iterator[Sheet]:
                     rows = _rows(book.get_sheet_by_name(about.name, load_merged_cells=True), digits, notes)
                     yield Sheet(about.name, rows, notes)
     except (CalamineError, ElementTree.ParseError, KeyError) as error:
-        raise Problem(
+        raise ToolError(
             f"It is damaged, too spread out, or no Excel workbook ({error}). Save it again as XLSX."
         ) from None
 
