@@ -43,7 +43,7 @@ BUILT_IN = {
 
 @dataclass(frozen=True)
 class Catalog:
-    """`added` names the tools that are not built in. They start switched on."""
+    """The tools on offer, by group. `added` names those that are not built in, which start switched on."""
 
     groups: dict[str, list[Tool]]
     added: set[str]
@@ -54,7 +54,7 @@ class Catalog:
         return {tool.name: tool for group in self.groups.values() for tool in group}
 
     def switched_on(self, config: Config, small_model: bool) -> list[Tool]:
-        """The tools that a set-up uses, in the person's own words where they have reworded one."""
+        """Return the tools that the config switches on, with any descriptions that the user has edited."""
         on = [tool for name, tool in self.tools.items() if config.uses(name, name in self.added, small_model)]
         return [reworded(tool, config) for tool in on]
 
@@ -64,12 +64,13 @@ def reworded(tool: Tool, config: Config) -> Tool:
 
 
 def catalog(access: Access, connections: Connections | None = None) -> Catalog:
-    """The host's own tools come first, and replace built-in ones of the same name."""
+    """Collect the tools that this user may use. The host's own come first, and replace built-in ones of their name."""
     own, problems = _own_tools(access)
     added = {"Your tools" if access.owner else "The host's tools": own}
     for server in connections.servers if connections else ():
         added[f"MCP: {server.name}"] = list(server.tools)
-        problems += [f"MCP server {server.name}: {server.problem}"] if server.problem else []
+        if server.problem:
+            problems.append(f"MCP server {server.name}: {server.problem}")
     groups, taken = {}, {read_result.name}
     for title, group in (added | BUILT_IN).items():
         if allowed := [tool for tool in group if tool.name not in taken and (access.owner or not tool.owner_only)]:
@@ -84,7 +85,8 @@ def _own_tools(access: Access) -> tuple[list[Tool], list[str]]:
         return [], []
     tools, problems = {read_result.name: read_result}, []
     for file in map(toolfiles.load, dict.fromkeys(settings.paths("VITRINA_TOOL_FILES"))):
-        problems += [file.problem] if file.problem else []
+        if file.problem:
+            problems.append(file.problem)
         for tool in file.tools:
             if tools.setdefault(tool.name, tool) is not tool:
                 problems.append(f"{file.path}: the name {tool.name} is taken, so this tool was left out. Rename it.")

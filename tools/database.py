@@ -1,4 +1,4 @@
-"""SQL over the sample school and the chat's attached tables. The machinery is in tools/tables."""
+"""SQL over the sample school and the chat's attached tables. The machinery is in tools/support/tables."""
 
 from typing import Literal
 

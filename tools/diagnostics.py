@@ -50,13 +50,13 @@ async def run_diagnostic(
     if check == "port":
         if port is None:
             raise ToolError("The port check needs a port, such as 443.")
-        knock = await network.knock_any(await network.resolve(host), port)
-        detail = f"{knock.address}: {knock.detail}"
-        return Output(
-            f"Port {port} on {host} is {knock.state} ({detail}).", Figure(f"Port {port}", knock.state, detail)
-        )
+        probe = await network.best_probe(await network.resolve(host), port)
+        detail = f"{probe.address}: {probe.detail}"
+        figure = Figure(f"Port {port}", probe.state, detail)
+        return Output(f"Port {port} on {host} is {probe.state} ({detail}).", figure)
     if host not in ("", "localhost", "127.0.0.1", "::1"):
         raise ToolError(f"The {check} check sees only the computer that runs this app, not {host}. Leave out host.")
-    table = await in_thread({"disk": machine.disks, "memory": machine.memory, "processes": machine.processes}[check])
-    rows = (" | ".join(map(str, row)) for row in table.rows)
-    return Output("\n".join([f"{table.caption}:", " | ".join(table.columns), *rows]), table)
+    checks = {"disk": machine.disks, "memory": machine.memory, "processes": machine.processes}
+    table = await in_thread(checks[check])
+    lines = "\n".join(" | ".join(map(str, line)) for line in table.lines())
+    return Output(f"{table.caption}:\n{lines}", table)

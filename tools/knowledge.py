@@ -1,4 +1,4 @@
-"""Searching the sample documents and the attached ones."""
+"""Keyword search in the sample documents and the attached ones."""
 
 from typing import Annotated
 
@@ -27,9 +27,5 @@ def search_knowledge_base(
     if not passages:
         searched = ", ".join(index.names(context))
         return Output(f"No passage has those words. Try others, or another language. Searched: {searched}.")
-    titles = [f"{found.file}{' (invented sample)' * found.sample}, {found.place}" for found in passages]
-    cited = list(zip(titles, passages, strict=True))
-    return Output(
-        "\n\n".join(f"[{title}]\n{found.text}" for title, found in cited),
-        Links([Link(title, snippet=" ".join(found.text.split())) for title, found in cited]),
-    )
+    text = "\n\n".join(f"[{found.citation}]\n{found.text}" for found in passages)
+    return Output(text, Links([Link(found.citation, snippet=" ".join(found.text.split())) for found in passages]))

@@ -1,4 +1,4 @@
-"""Python in a sandbox, which is also the calculator."""
+"""A tool that runs the model's Python code in a sandbox. It also serves as the calculator."""
 
 from typing import Annotated
 

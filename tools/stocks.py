@@ -6,7 +6,7 @@ from pydantic import StringConstraints
 
 from vitrina import Chart, Figure, Output, tool
 from vitrina.tools.support.services import number
-from vitrina.tools.support.yahoo import find_listings, get_prices
+from vitrina.tools.support.yahoo import Prices, find_listings, get_prices
 
 CLOSES_IN_TEXT = 25
 CLOSES_IN_CHART = 1300
@@ -27,14 +27,9 @@ def stock_price(
     closes, unit = prices.closes, prices.currency
 
     earlier = [day for day in closes if day < f"{prices.at:%Y-%m-%d}"]
-    changes = [
-        Figure(
-            f"Since the close of {day}", f"{prices.price / closes[day] - 1:+z.2%}", f"from {number(closes[day])} {unit}"
-        )
-        for day in dict.fromkeys(earlier[-1:] + earlier[:1])
-    ]
+    changes = [_change(prices, day) for day in dict.fromkeys(earlier[-1:] + earlier[:1])]
     source = f"At {prices.at:%Y-%m-%d %H:%M %Z}. Source: Yahoo Finance; may be delayed."
-    low, high = (pick(closes, key=closes.__getitem__) for pick in (min, max))
+    low, high = min(closes, key=lambda day: closes[day]), max(closes, key=lambda day: closes[day])
     listed, drawn = _spread(list(closes), CLOSES_IN_TEXT), _spread(list(closes), CLOSES_IN_CHART)
     lines = [
         f"{listing}: {number(prices.price)} {unit}. {source}",
@@ -44,20 +39,18 @@ def stock_price(
         f"{len(listed)} of {len(closes)} daily closes, adjusted for splits only:",
         *(f"{day} {number(closes[day])}" for day in listed),
     ]
-    return Output(
-        "\n".join(lines),
-        Figure(str(listing), f"{number(prices.price, grouped=True)} {unit}", source),
-        *changes,
-        Chart(
-            "line",
-            [*drawn],
-            {listing.symbol: [float(number(closes[day])) for day in drawn]},
-            "Daily closing price",
-            y_label=unit,
-        ),
-    )
+    latest = Figure(str(listing), f"{number(prices.price, grouped=True)} {unit}", source)
+    series: dict[str, list[float | None]] = {listing.symbol: [float(number(closes[day])) for day in drawn]}
+    chart = Chart("line", [*drawn], series, "Daily closing price", y_label=unit)
+    return Output("\n".join(lines), latest, *changes, chart)
+
+
+def _change(prices: Prices, day: str) -> Figure:
+    close = prices.closes[day]
+    percent = f"{prices.price / close - 1:+z.2%}"
+    return Figure(f"Since the close of {day}", percent, f"from {number(close)} {prices.currency}")
 
 
 def _spread(days: list[str], most: int) -> list[str]:
-    """At most so many days, evenly spaced, with the first and the last."""
+    """Pick at most `most` days, evenly spaced, including the first and the last."""
     return days if len(days) <= most else [days[step * (len(days) - 1) // (most - 1)] for step in range(most)]

@@ -57,18 +57,15 @@ def get_weather(
         f"{_sky(now['weather_code'])}, wind {_measure(now['wind_speed_10m'], speed)}, "
         f"humidity {_measure(now['relative_humidity_2m'], '%')}, at {now['time'].replace('T', ' ')} local time"
     )
-    columns = ["Day", "Weather", "Low", "High", "Rain/snow chance"]
     rows: list[list[Cell]] = [
         [_day(day), _sky(code), _measure(low, degrees), _measure(high, degrees), _measure(chance, "%")]
         for day, code, low, high, chance in zip(*(daily[key] for key in ("time", *DAILY)), strict=True)
     ]
     notes = f"{SOURCE} Other places that match: {describe_all(others[:3])}." if others else SOURCE
-    forecast = "\n".join([" | ".join(columns), *(" | ".join(map(str, row)) for row in rows)])
-    return Output(
-        f"{describe(place)}: {temperature} now. {details}.\n{forecast}\n{notes}",
-        Figure(describe(place), temperature, details),
-        Table(columns, rows, notes),
-    )
+    table = Table(["Day", "Weather", "Low", "High", "Rain/snow chance"], rows, notes)
+    forecast = "\n".join(" | ".join(map(str, line)) for line in table.lines())
+    text = f"{describe(place)}: {temperature} now. {details}.\n{forecast}\n{notes}"
+    return Output(text, Figure(describe(place), temperature, details), table)
 
 
 def _measure(value: float | None, unit: str) -> str:

@@ -26,11 +26,11 @@ def web_search(
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException, TimeoutException
 
-    # DuckDuckGo takes "!" and "\" as orders to redirect to another site, and the search would follow unchecked.
+    # DuckDuckGo takes "!" and "\" as commands to redirect to another site, which ddgs would follow unchecked.
     query = " ".join(re.sub(r"[!\\]", " ", query).split())
     if not query:
         raise ToolError("The query is empty. Give some words to search for.")
-    limit = within and within[0]
+    limit = within[0] if within else None  # ddgs wants "d", "w", "m" or "y".
     try:
         hits = DDGS(timeout=TIMEOUT).text(query, max_results=max_results, timelimit=limit, backend=ENGINES)
     except TimeoutException:
@@ -47,7 +47,7 @@ def web_search(
 
 
 def _nothing_matches(query: str, limit: str | None) -> bool:
-    """ddgs says "No results found" when it is blocked too. Only DuckDuckGo's own page tells the two apart."""
+    """Check DuckDuckGo's own results page, because ddgs also says "No results found" when it is blocked."""
     from ddgs.engines.duckduckgo import Duckduckgo
     from ddgs.exceptions import DDGSException
 

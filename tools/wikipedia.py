@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from vitrina import Link, Links, Output, ToolError, tool
+from vitrina.tools.support.decoding import shortened
 from vitrina.tools.support.services import get_json
 
 URL = "https://{language}.wikipedia.org/w/api.php"
@@ -24,7 +25,7 @@ def wikipedia(
         language: Such as es or ca.
         full: The whole article, not just its introduction.
     """
-    # One request tries the query as a title and as a search. In a title, "|" would begin another.
+    # One request tries the query as a title and as a search. In a title, "|" would start a second title.
     answer = _ask(language, titles=query.replace("|", " "), list="search", srsearch=query, srlimit=5, srprop="")
     titles = [hit["title"] for hit in answer["search"]]
     page = _article(answer)
@@ -37,16 +38,14 @@ def wikipedia(
 
     title, url, text = page["title"], page["fullurl"], page["extract"].strip()
     source = f"Source: Wikipedia (CC BY-SA 4.0), last edited {page['revisions'][0]['timestamp'][:10]}."
-    if "disambiguation" in page.get("pageprops", {}):  # Its value is "".
+    if "disambiguation" in page.get("pageprops", {}):  # The key's value is "", so test for the key.
         text = f"This title has several meanings. Call again with the one that is meant.\n{text}"
     elif not full:
         text = text.partition("\n== ")[0].strip() or text
-    others = "; ".join(other for other in titles if other != title)
-    shown = text if len(text) <= 1000 else text[:1000] + "…"
-    return Output(
-        f"{title}\n{url}\n{source}\n" + (f"Other articles: {others}\n" if others else "") + f"\n{text}",
-        Links([Link(title, url, f"{shown}\n{source}")]),
-    )
+    heading = f"{title}\n{url}\n{source}\n"
+    if others := "; ".join(other for other in titles if other != title):
+        heading += f"Other articles: {others}\n"
+    return Output(f"{heading}\n{text}", Links([Link(title, url, f"{shortened(text, 1000)}\n{source}")]))
 
 
 def _ask(language: str, **query: object) -> Any:
@@ -58,5 +57,5 @@ def _ask(language: str, **query: object) -> Any:
 
 
 def _article(answer: Any) -> Any:
-    """The page, if it exists and is an article: anybody can write a user's page."""
+    """Return the page if it exists and is an article. Other pages, such as a user's, can say anything."""
     return next((page for page in answer.get("pages", []) if page.get("ns") == 0 and page.get("extract")), None)

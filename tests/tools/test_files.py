@@ -6,9 +6,8 @@ import pytest
 from vitrina import File, ToolContext, ToolError
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
-from vitrina.tools import files
 from vitrina.tools.files import list_directory, read_file, search_files, write_file
-from vitrina.tools.support import workspace
+from vitrina.tools.support import text_files, workspace
 
 LOG = "sample-server.log"
 
@@ -141,8 +140,8 @@ def test_a_slow_search_leaves_no_process(run, context, monkeypatch, tmp_path, en
     sleeper = f"import os, time; print(os.getpid(), file=open({str(note)!r}, 'w'), flush=True); time.sleep(60)"
     (tmp_path / "sleeper.py").write_text(sleeper)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(files, "GREP", "sleeper")
-    monkeypatch.setattr(files, "SEARCH_SECONDS", 1 if ending == "deadline" else 60)
+    monkeypatch.setattr(text_files, "GREP", "sleeper")
+    monkeypatch.setattr(text_files, "SEARCH_SECONDS", 1 if ending == "deadline" else 60)
     search = submit(search_files("x", context))
     while not (search.done() or (note.exists() and note.read_text())):
         time.sleep(0.01)

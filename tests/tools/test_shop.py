@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -5,6 +6,7 @@ import pytest
 
 from vitrina.tools import shop
 from vitrina.tools.shop import cancel_order, get_order
+from vitrina.tools.support import orders
 
 
 @pytest.mark.parametrize("order_id", ["ORD-1001", "ord 1001", "#1001", "Order ORD-1001", 1001])
@@ -52,16 +54,18 @@ def test_a_new_chat_has_recent_orders_and_an_old_chat_keeps_its_dates(run, conte
     last_day = date.today() + timedelta(18)
     assert f"ends on {last_day}" in (first := run(get_order, order_id="1003")).text
     later = date.today() + timedelta(4000)
-    monkeypatch.setattr(shop, "date", type("Later", (date,), {"today": staticmethod(lambda: later)}))
+    clock = type("Later", (date,), {"today": staticmethod(lambda: later)})
+    monkeypatch.setattr(shop, "date", clock)
+    monkeypatch.setattr(orders, "date", clock)
     assert f"ended on {last_day}" in run(get_order, after(first, context), order_id="1003").text
     assert f"ends on {later + timedelta(18)}" in run(get_order, order_id="1003").text
 
 
-def test_the_orders_follow_the_written_policies(context):
-    policies = (shop.SAMPLE.parent / "documents" / "shop-policies.md").read_text("utf-8")
-    assert f"within {shop.RETURN_DAYS} days of delivery" in policies
+def test_the_orders_follow_the_written_policies():
+    policies = (orders.SAMPLE.parent / "documents" / "shop-policies.md").read_text("utf-8")
+    assert f"within {orders.RETURN_DAYS} days of delivery" in policies
     assert "€4.95; free for orders of €60 or more" in policies and "€12.00" in policies
-    for order in shop._orders(context):
+    for order in json.loads(orders.SAMPLE.read_bytes())["orders"]:
         *goods, (service, _, cost) = order["lines"]
         free = sum(quantity * cents for _, quantity, cents in goods) >= 6000
         assert cost == (1200 if service == "Express delivery" else 0 if free else 495)

@@ -1,4 +1,4 @@
-"""Looking up a host and timing its answers, with the system's ping or, where that fails, with TCP."""
+"""Looks up a host and times its replies, with the system's ping or, where that fails, with TCP connections."""
 
 import asyncio
 import ipaddress
@@ -21,12 +21,12 @@ LOOKUP_SECONDS = 8
 PING_SECONDS = 8
 CONNECT_SECONDS = 3.0  # Windows takes two seconds to report a refusal.
 PORTS = (443, 80, 22)
-# Ping speaks the system's language, so only "=12.3 ms", "<1ms" or "<1m" can be relied on.
+# Ping's output is in the system's language, so only "=12.3 ms", "<1ms" or "<1m" can be relied on.
 REPLY_TIME = re.compile(r"[=<] ?(\d+(?:[.,]\d+)?) ?ms?\b")
 
 
 @dataclass(frozen=True)
-class Knock:
+class Probe:
     """One attempt at a TCP connection. `milliseconds` is set if the host answered, even with a refusal."""
 
     address: str
@@ -44,7 +44,7 @@ class Pings:
 
 
 async def resolve(host: str) -> list[str]:
-    """The host's addresses. Only a bare name or address is taken, so that what was approved is what is looked up."""
+    """Return the host's addresses. It takes only a bare name or address, so it looks up just what was approved."""
     with suppress(ValueError):
         if re.fullmatch(r"[][\w:.%]+", host):
             return [str(ipaddress.ip_address(host.strip("[]")))]
@@ -61,31 +61,29 @@ async def resolve(host: str) -> list[str]:
 
 
 async def ping(addresses: list[str], access: Access) -> Pings:
-    """Response times in milliseconds: none if the host is silent, with `method` then naming all that was tried."""
+    """Time the host's replies in milliseconds. If there are none, `method` names everything that was tried."""
     if times := await _system_ping(addresses[0], access):
         return Pings(addresses[0], times, "the system's ping (ICMP)")
     why = "ping is missing or not permitted here" if times is None else "ping got no reply"
-    first = await knock_any(addresses, *PORTS)
+    first = await best_probe(addresses, *PORTS)
     if first.milliseconds is None:
         ports = ", ".join(map(str, PORTS))
         return Pings(first.address, [], f"a TCP connect to ports {ports} ({first.detail}), and {why}")
-    knocks = [first, *[await _knock(first.address, first.port) for _ in range(PROBES - 1)]]
+    probes = [first, *[await in_thread(_connect, first.address, first.port) for _ in range(PROBES - 1)]]
     refused = ", whose refusal counts as an answer" if first.state == "closed" else ""
     method = f"a TCP connect to port {first.port}{refused}, as {why}"
-    return Pings(first.address, [knock.milliseconds for knock in knocks if knock.milliseconds is not None], method)
+    return Pings(first.address, [probe.milliseconds for probe in probes if probe.milliseconds is not None], method)
 
 
-async def knock_any(addresses: list[str], *ports: int) -> Knock:
-    """The best answer from any of the addresses on any of the ports."""
-    knocks = await asyncio.gather(*(_knock(address, port) for address in addresses[:ADDRESSES] for port in ports))
-    return min(knocks, key=lambda knock: ("open", "closed", "not answering", "unreachable").index(knock.state))
+async def best_probe(addresses: list[str], *ports: int) -> Probe:
+    """Try each address on each port, and return the best outcome."""
+    attempts = (in_thread(_connect, address, port) for address in addresses[:ADDRESSES] for port in ports)
+    probes = await asyncio.gather(*attempts)
+    return min(probes, key=lambda probe: ("open", "closed", "not answering", "unreachable").index(probe.state))
 
 
-async def _knock(address: str, port: int) -> Knock:
-    return await in_thread(_connect, address, port)  # On a thread, so that a busy loop adds nothing to the time.
-
-
-def _connect(address: str, port: int) -> Knock:
+def _connect(address: str, port: int) -> Probe:
+    """Time one connection. It runs on a thread, so that a busy event loop adds nothing to the time."""
     started = perf_counter()
     try:
         socket.create_connection((address, port), CONNECT_SECONDS).close()
@@ -93,12 +91,12 @@ def _connect(address: str, port: int) -> Knock:
     except ConnectionRefusedError:
         accepted = False
     except TimeoutError:
-        return Knock(address, port, "not answering", f"timed out after {CONNECT_SECONDS:g} s")
+        return Probe(address, port, "not answering", f"timed out after {CONNECT_SECONDS:g} s")
     except OSError as error:
-        return Knock(address, port, "unreachable", error.strerror or str(error))
+        return Probe(address, port, "unreachable", error.strerror or str(error))
     taken = (perf_counter() - started) * 1000
     detail = f"{'connected' if accepted else 'refused'} in {taken:.2f} ms"
-    return Knock(address, port, "open" if accepted else "closed", detail, taken)
+    return Probe(address, port, "open" if accepted else "closed", detail, taken)
 
 
 def ping_command(address: str, platform: str = sys.platform) -> list[str]:
@@ -111,7 +109,7 @@ def ping_command(address: str, platform: str = sys.platform) -> list[str]:
 
 
 async def _system_ping(address: str, access: Access) -> list[float] | None:
-    """None if the program cannot run, which it shows by not getting as far as naming the address."""
+    """Return the reply times, or None if ping cannot run here, in which case its output never names the address."""
     try:
         printed = (await run_program(ping_command(address), access, PING_SECONDS)).stdout.decode("ascii", "replace")
     except TimeoutError:
@@ -119,4 +117,5 @@ async def _system_ping(address: str, access: Access) -> list[float] | None:
     except OSError:
         return None
     replies = [REPLY_TIME.search(line) for line in printed.splitlines() if address in line and "DUP!" not in line]
-    return [float(reply[1].replace(",", ".")) for reply in replies if reply][:PROBES] if replies else None
+    times = [float(reply[1].replace(",", ".")) for reply in replies if reply]
+    return times[:PROBES] if replies else None

@@ -26,10 +26,8 @@ SCHEMA = """
 
 @dataclass(frozen=True)
 class Passage:
-    file: str
-    place: str
+    citation: str
     text: str
-    sample: bool
 
 
 def add(name: str, sections: list[Section], context: ToolContext) -> None:
@@ -58,7 +56,10 @@ def search(query: str, limit: int, context: ToolContext) -> list[Passage]:
             "ORDER BY bm25(passages) * iif(sample, 1, ?) LIMIT ?",
             [" OR ".join(dict.fromkeys(terms)), ATTACHED_WEIGHT, limit],
         )
-        return [Passage(file, place, text, bool(sample)) for file, place, text, sample in rows]
+        return [
+            Passage(f"{file} (invented sample), {place}" if is_sample else f"{file}, {place}", text)
+            for file, place, text, is_sample in rows
+        ]
 
 
 def names(context: ToolContext) -> list[str]:

@@ -1,0 +1,122 @@
+"""What the file tools are built on: reading numbered lines, searching, and planning a write."""
+
+import difflib
+from itertools import islice
+from pathlib import Path
+
+from vitrina import Code, Figure, Output, ToolContext, ToolError
+from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.limits import MB
+from vitrina.agent.transcript import Json
+from vitrina.tools.support import workspace
+from vitrina.tools.support.decoding import decode, plain
+from vitrina.tools.support.programs import run_in_child
+from vitrina.tools.support.workspace import amount, counted
+
+READ_CHARACTERS = 18_000
+LINE_CHARACTERS = 300_000
+SEARCH_SECONDS = 20
+WRITE_CHARACTERS = 200_000
+REPLACE_BYTES = MB
+GREP = "vitrina.tools.support.grep"
+ADVICE = "Put a backslash before ( [ * + ? to match them as text. Lookarounds and backreferences are not supported."
+
+
+def read_lines(place: Path, start_line: int, max_lines: int, context: ToolContext) -> tuple[list[str], int, int]:
+    """Return as many numbered lines as fit in a result, the number of the first, and how many lines the file has."""
+    source, encoding = workspace.text_source(place, context)
+    lines: list[str] = []
+    room = READ_CHARACTERS
+    with source.open(encoding=encoding, errors="replace") as file:
+        total = sum(1 for _ in file)
+        start = max(1, total + start_line + 1 if start_line < 0 else start_line)
+        file.seek(0)
+        for number, line in enumerate(islice(file, min(total, start - 1), min(total, start - 1 + max_lines)), start):
+            numbered = f"{number}: {plain(line[:LINE_CHARACTERS]).rstrip()}"
+            if len(line) > LINE_CHARACTERS:
+                numbered += "… [line cut: search_files reaches the rest]"
+            room -= len(numbered) + 1
+            if room < 0 and lines:
+                break
+            lines.append(numbered)
+    return lines, start, total
+
+
+async def search(pattern: str, path: str, max_lines: int, context: ToolContext) -> tuple[dict[str, Json], list[str]]:
+    """Return what was found in each text file under the path, and the names of the files that are not text."""
+    files, skipped = await in_thread(_text_files, path, context)
+    arguments = {"files": files, "pattern": pattern, "keep": max_lines}
+    try:
+        return await run_in_child(GREP, arguments, context.access, SEARCH_SECONDS), skipped
+    except TimeoutError:
+        raise ToolError(f"The search took over {SEARCH_SECONDS} seconds. Use a simpler pattern or one file.") from None
+    except ChildProcessError:
+        raise ToolError(f"The search ended unexpectedly. {ADVICE}") from None
+    except ToolError as error:
+        raise ToolError(f"{error}. {ADVICE}") from None
+
+
+def search_report(files: dict[str, Json], skipped: list[str]) -> Output:
+    """Put a search's results into words. The counts come first, because a long result is cut at its end."""
+    lines, matches, literal = (sum(found[key] for found in files.values()) for key in ("lines", "matches", "literal"))
+    matching = {name: found for name, found in files.items() if found["matches"]}
+    among = f"among {counted(lines, 'line')} in {counted(len(files), 'file')}"
+    if len(matching) > 1:
+        among += ": " + ", ".join(f"{found['matches']:,} in {name}" for name, found in matching.items())
+    parts = [f"Skipped, as not text: {', '.join(skipped)}."] if skipped else []
+    if literal and literal != matches:
+        parts.append(f"Read as plain text, the pattern is in {counted(literal, 'line')}: escape it to get just those.")
+    for name, found in matching.items():
+        shown = found["shown"]
+        some = f" (the first {len(shown) - 1} and the last)" if len(shown) < found["matches"] else ""
+        parts.append("\n".join([f"{name}{some}:", *(f"{number}: {text}" for number, text in shown)]))
+    text = "\n\n".join([f"{counted(matches, 'matching line')} {among}.", *parts])
+    listing = [Code("\n\n".join(parts))] if parts else []
+    return Output(text, Figure("Matching lines", f"{matches:,}", among), *listing)
+
+
+def _text_files(path: str, context: ToolContext) -> tuple[dict[str, tuple[str, str]], list[str]]:
+    """Return the path and encoding of each text file's text, by its name, and the names of the other files."""
+    sources, skipped = {}, []
+    files = workspace.files_under(workspace.find(path, context))
+    for file in sorted(files, key=lambda file: file.name == workspace.SAMPLE_LOG.name):  # People's own files first
+        try:
+            source, encoding = workspace.text_source(file, context)
+            sources[workspace.name_of(file, context)] = (str(source), encoding)
+        except ToolError:
+            skipped.append(workspace.name_of(file, context))
+    if not sources:
+        raise ToolError(f"{path!r} holds no text to search. list_directory shows what there is.")
+    return sources, skipped
+
+
+def plan_write(path: str, content: str, context: ToolContext) -> tuple[Path, str, Code]:
+    """Check a write, and return its path, its text with the line endings that the file has now, and a diff."""
+    place = workspace.locate(path, context)
+    name = workspace.name_of(place, context)
+    if place.is_dir() or any(parent.is_file() for parent in place.parents):
+        raise ToolError(f"{path!r} is a folder, or lies under a file. Choose another name.")
+    portable = "/".join(map(workspace.safe_name, name.split("/")))
+    if name != portable:
+        raise ToolError(f"Not every system takes that name. Use {portable!r}.")
+    if place.suffix.lower() in (".pdf", ".docx", ".xlsx"):
+        raise ToolError(f"Only text can be written, so that would be no real {place.suffix} file. Use .md or .csv.")
+    if len(content) > WRITE_CHARACTERS:
+        raise ToolError(f"The limit for a written file is {WRITE_CHARACTERS:,} characters. Split it.")
+    if place.exists() and place.stat().st_size > REPLACE_BYTES:
+        raise ToolError(f"{name} is over {amount(REPLACE_BYTES)}, too large to replace. Choose another name.")
+    old = decode(place.read_bytes())[0] if place.exists() else None
+    if old and "\r\n" in old:
+        content = content.replace("\r\n", "\n").replace("\n", "\r\n")
+    workspace.check_room(place, len(content.encode()), context)
+    return place, content, Code(_diff(name, old, content), "diff")
+
+
+def _diff(name: str, old: str | None, new: str) -> str:
+    before, after = (old or "").splitlines(), new.splitlines()
+    if len(before) * len(after) > 25_000_000:  # difflib's time grows with this product.
+        changes = [f"-{line}" for line in before] + [f"+{line}" for line in after]
+    else:
+        changes = list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    header = [f"--- {'(new file)' if old is None else name}", f"+++ {name}"]
+    return "\n".join(header + (changes or ["(no line changes)"]))
