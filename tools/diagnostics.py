@@ -18,15 +18,15 @@ async def ping_host(host: str, context: ToolContext) -> Output:
         host: A host name or IP address, without a port.
     """
     addresses = await network.resolve(host)
-    pings = await network.ping(addresses, context.access)
-    if not pings.times:
-        raise ToolError(f"{host} ({', '.join(addresses)}) did not answer {pings.method}. It is down, or is firewalled.")
-    average, answered = f"{fmean(pings.times):.2f} ms", f"{len(pings.times)} of {network.PROBES}"
-    spread = f"{min(pings.times):.2f} to {max(pings.times):.2f} ms"
+    address, times, method = await network.ping(addresses, context.access)
+    if not times:
+        raise ToolError(f"{host} ({', '.join(addresses)}) did not answer {method}. It is down, or is firewalled.")
+    average, answered = f"{fmean(times):.2f} ms", f"{len(times)} of {network.PROBES}"
+    spread = f"{min(times):.2f} to {max(times):.2f} ms"
     return Output(
-        f"{host} ({pings.address}) answered {answered}: average {average}, from {spread}. Measured by {pings.method}.",
+        f"{host} ({address}) answered {answered}: average {average}, from {spread}. Measured by {method}.",
         Figure("Average response", average, spread),
-        Figure(f"Answers from {pings.address}", answered, f"Measured by {pings.method}"),
+        Figure(f"Answers from {address}", answered, f"Measured by {method}"),
     )
 
 

@@ -27,5 +27,5 @@ def search_knowledge_base(
     if not passages:
         searched = ", ".join(index.names(context))
         return Output(f"No passage has those words. Try others, or another language. Searched: {searched}.")
-    text = "\n\n".join(f"[{found.citation}]\n{found.text}" for found in passages)
-    return Output(text, Links([Link(found.citation, snippet=" ".join(found.text.split())) for found in passages]))
+    links = Links([Link(title, snippet=" ".join(text.split())) for title, text in passages])
+    return Output("\n\n".join(f"[{title}]\n{text}" for title, text in passages), links)

@@ -6,7 +6,6 @@ from pydantic import StringConstraints
 
 from vitrina import Chart, Figure, Output, tool
 from vitrina.tools.support.services import number
-from vitrina.tools.support.yahoo import Prices, find_listings, get_prices
 
 CLOSES_IN_TEXT = 25
 CLOSES_IN_CHART = 1300
@@ -22,12 +21,17 @@ def stock_price(
     Args:
         company: Name, or ticker in capitals.
     """
+    from vitrina.tools.support.yahoo import find_listings, get_prices  # It is slow to import.
+
     listing, *others = find_listings(company)
     prices = get_prices(listing.symbol, period)
     closes, unit = prices.closes, prices.currency
 
     earlier = [day for day in closes if day < f"{prices.at:%Y-%m-%d}"]
-    changes = [_change(prices, day) for day in dict.fromkeys(earlier[-1:] + earlier[:1])]
+    changes = []
+    for day in dict.fromkeys(earlier[-1:] + earlier[:1]):
+        percent = f"{prices.price / closes[day] - 1:+z.2%}"
+        changes.append(Figure(f"Since the close of {day}", percent, f"from {number(closes[day])} {unit}"))
     source = f"At {prices.at:%Y-%m-%d %H:%M %Z}. Source: Yahoo Finance; may be delayed."
     low, high = min(closes, key=lambda day: closes[day]), max(closes, key=lambda day: closes[day])
     listed, drawn = _spread(list(closes), CLOSES_IN_TEXT), _spread(list(closes), CLOSES_IN_CHART)
@@ -43,12 +47,6 @@ def stock_price(
     series: dict[str, list[float | None]] = {listing.symbol: [float(number(closes[day])) for day in drawn]}
     chart = Chart("line", [*drawn], series, "Daily closing price", y_label=unit)
     return Output("\n".join(lines), latest, *changes, chart)
-
-
-def _change(prices: Prices, day: str) -> Figure:
-    close = prices.closes[day]
-    percent = f"{prices.price / close - 1:+z.2%}"
-    return Figure(f"Since the close of {day}", percent, f"from {number(close)} {prices.currency}")
 
 
 def _spread(days: list[str], most: int) -> list[str]:

@@ -57,10 +57,10 @@ def get_weather(
         f"{_sky(now['weather_code'])}, wind {_measure(now['wind_speed_10m'], speed)}, "
         f"humidity {_measure(now['relative_humidity_2m'], '%')}, at {now['time'].replace('T', ' ')} local time"
     )
-    rows: list[list[Cell]] = [
-        [_day(day), _sky(code), _measure(low, degrees), _measure(high, degrees), _measure(chance, "%")]
-        for day, code, low, high, chance in zip(*(daily[key] for key in ("time", *DAILY)), strict=True)
-    ]
+    rows: list[list[Cell]] = []
+    for day, code, low, high, chance in zip(*(daily[key] for key in ("time", *DAILY)), strict=True):
+        label = f"{dt.date.fromisoformat(day):%a} {day}"
+        rows.append([label, _sky(code), _measure(low, degrees), _measure(high, degrees), _measure(chance, "%")])
     notes = f"{SOURCE} Other places that match: {describe_all(others[:3])}." if others else SOURCE
     table = Table(["Day", "Weather", "Low", "High", "Rain/snow chance"], rows, notes)
     forecast = "\n".join(" | ".join(map(str, line)) for line in table.lines())
@@ -74,7 +74,3 @@ def _measure(value: float | None, unit: str) -> str:
 
 def _sky(code: int) -> str:
     return WMO_CODES.get(code, "unknown")
-
-
-def _day(day: str) -> str:
-    return f"{dt.date.fromisoformat(day):%a} {day}"

@@ -1,4 +1,4 @@
-"""What the built-in tools are made with. Nothing here imports a large library before its first use."""
+"""The code that the built-in tools are built on. Large libraries are imported only when first used."""
 
 from pathlib import Path
 

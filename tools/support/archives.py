@@ -1,4 +1,4 @@
-"""A check on zip files, which XLSX and DOCX are, before a library unpacks them."""
+"""Checks a zip file, such as an XLSX or DOCX, before a library unpacks it."""
 
 import zipfile
 import zlib
@@ -40,7 +40,7 @@ def check_zip(path: Path) -> None:
 
 
 def _check_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
-    """Python stops at the declared size but other readers do not, so ask it for a byte more than was declared."""
+    """Check a member's true size. Python stops at the declared size and other readers don't, so ask for a byte more."""
     declared = member.file_size
     member.file_size += 1
     with archive.open(member) as stream:

@@ -17,7 +17,7 @@ DEFAULT = "General"
 
 @dataclass(frozen=True)
 class Starter:
-    """A question that is offered while all the tools that it `needs` are on."""
+    """A suggested first question. It is offered only while all the tools that it `needs` are on."""
 
     ask: str
     needs: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Assistant:
 
 
 def assistants(access: Access) -> tuple[dict[str, Assistant], list[str]]:
-    """The assistants by name, and what is wrong with files that did not load. Visitors get only the app's own."""
+    """Return the assistants by name, and an error for each file that did not load. Visitors get only built-in ones."""
     own = sorted((settings.home() / "assistants").glob("*.toml")) if access.owner else []
     loaded = [*_shipped(), *(_load(file, file.stat().st_mtime_ns) for file in own if file.is_file())]
     found = {each.name: each for each in loaded if isinstance(each, Assistant)}
@@ -49,7 +49,8 @@ def _shipped() -> list[Assistant | str]:
 
 
 @lru_cache(maxsize=100)
-def _load(file: Path, saved: int) -> Assistant | str:
+def _load(file: Path, modified: int) -> Assistant | str:
+    """Return the assistant or an error message. `modified` is part of the cache key, so an edit is noticed."""
     try:
         return _adapter().validate_python(tomllib.loads(file.read_text("utf-8-sig")))
     except ValidationError as error:

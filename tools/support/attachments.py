@@ -1,4 +1,4 @@
-"""Files that people attach: saved to the workspace, and read as a table, a document, text or an image."""
+"""Saves an attached file to the workspace, and reads it as a table, a document, text or an image."""
 
 import re
 from itertools import count
@@ -20,13 +20,13 @@ LOG_NAME = re.compile(r"\.(log|out|err|txt|jsonl|ndjson)([.-][\d.-]+)?$|^(syslog
 PREVIEW_LINES = 8
 PREVIEW_CHARACTERS = 800
 
-# The rest of the summary, the preview, the picture, and the tools that can read the file
+# How a file was read: a summary for the model, a preview, the image if it is one, and the tools that can read it.
 Reading = tuple[str, tuple[Display, ...], Image | None, tuple[str, ...]]
 TEXT_TOOLS = ("read_file", "search_files")
 
 
 def size_limit(name: str, access: Access) -> int:
-    """The most bytes that a file of this name may have."""
+    """Return the most bytes that an attachment of this name may have."""
     if not access.owner:
         return VISITOR_FILE_BYTES
     return LOG_BYTES if LOG_NAME.search(workspace.safe_name(name)) else FILE_BYTES
@@ -50,14 +50,14 @@ def attach(name: str, data: bytes, context: ToolContext) -> Attachment:
             raise
     except (ToolError, Refused) as error:
         return Attachment(name, f"{name} was not attached. {error}", failed=True)
-    except Exception as error:  # A library's surprise on an odd file must not end the chat.
+    except Exception as error:  # An unexpected error from a library must not end the chat.
         return Attachment(name, f"{name} was not attached. Reading it raised {error!r}.", failed=True)
     renamed = f"; renamed, as the name {name} was taken" if place.name != name else ""
     return Attachment(place.name, f"{place.name} ({amount(len(data))}{renamed}) {how}", displays, image, tools=tools)
 
 
 def detach(name: str, context: ToolContext) -> None:
-    """Undo the attaching of a file that was new to the chat."""
+    """Undo `attach`, for a file that was new to the chat."""
     place = workspace.root(context) / name
     tables.unload(name, context)
     index.remove(name, context)
@@ -66,10 +66,10 @@ def detach(name: str, context: ToolContext) -> None:
 
 
 def _save(name: str, data: bytes, context: ToolContext) -> tuple[Path, bool]:
-    """The file's place, under a numbered name if a different file has its own, and whether it is new there."""
+    """Save the file, under a numbered name if a different file has this one. Return its path, and whether it is new."""
     with workspace.changing:
         folder, wanted = workspace.root(context), Path(name)
-        taken = {entry.name.casefold(): entry for entry in folder.iterdir()}  # As macOS and Windows see names.
+        taken = {entry.name.casefold(): entry for entry in folder.iterdir()}  # macOS and Windows ignore case.
         for number in count(1):
             place = folder / (name if number == 1 else f"{wanted.stem}-{number}{wanted.suffix}")
             if (earlier := taken.get(place.name.casefold())) is None:
@@ -86,12 +86,8 @@ def _read(place: Path, data: bytes, context: ToolContext) -> Reading:
     suffix = place.suffix.lower()
     if suffix in tables.SUFFIXES:
         loaded = tables.load(place, context)
-        return (
-            f"was read as tabular data, for query_database. {loaded.text}",
-            loaded.displays,
-            None,
-            ("query_database",),
-        )
+        how = f"was read as tabular data, for query_database. {loaded.text}"
+        return how, loaded.displays, None, ("query_database",)
     if suffix in images.SUFFIXES:
         image, how = images.prepare(data)
         return f"was read as {how}. It goes to models that take images.", (), image, ()
@@ -130,4 +126,4 @@ def _read_text(place: Path, context: ToolContext) -> Reading:
 
 def _preview(text: str) -> Code:
     start = "\n".join(text[:PREVIEW_CHARACTERS].split("\n")[:PREVIEW_LINES]).rstrip()
-    return Code(start + "\n…" * (start != text.rstrip()))
+    return Code(start if start == text.rstrip() else f"{start}\n…")

@@ -1,4 +1,4 @@
-"""Bytes into text, for every tool that reads a file or a page."""
+"""Turns bytes into text, for every tool that reads a file."""
 
 import codecs
 import re
@@ -6,7 +6,7 @@ from mmap import mmap
 
 from vitrina import ToolError
 
-# With any other legacy encoding allowed, short Western files such as "José,Núñez" are taken for it.
+# With any other legacy encoding allowed, short Western files such as "José,Núñez" are misdetected.
 LIKELY = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 BLOCK = 8192
 # Colour codes in logs, and the end mark of DOS files, would count as signs of binary data.
@@ -15,18 +15,18 @@ COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def decode(data: bytes) -> tuple[str, str]:
-    """The text without its byte-order mark, and the encoding's name. Raises ToolError if the data is not text."""
+    """Return the text without its byte-order mark, and the encoding's name. Raises ToolError if it is not text."""
     name = encoding(data)
     return data.decode(name, errors="replace"), name
 
 
 def encoding(data: bytes | mmap) -> str:
-    """Python's name for the data's encoding. Raises ToolError if the data is not text."""
+    """Detect the data's encoding, and return Python's name for it. Raises ToolError if the data is not text."""
     import chardet
 
-    # Blocks of plain ASCII say nothing, and the first accent may come after thousands of them.
-    telling = next((at for at in range(0, len(data), BLOCK) if not data[at : at + BLOCK].isascii()), 0)
-    sample = (data[: min(telling, BLOCK)] + data[telling : telling + 3 * BLOCK]).translate(HARMLESS)
+    # Blocks of plain ASCII fit every encoding, and the first accent may come after thousands of them.
+    non_ascii = next((at for at in range(0, len(data), BLOCK) if not data[at : at + BLOCK].isascii()), 0)
+    sample = (data[: min(non_ascii, BLOCK)] + data[non_ascii : non_ascii + 3 * BLOCK]).translate(HARMLESS)
     name = chardet.detect(sample, max_bytes=5 * BLOCK // 2, include_encodings=LIKELY, compat_names=False)["encoding"]
     if name is None:
         raise ToolError("The file holds binary data, not text.")

@@ -1,4 +1,4 @@
-"""Attached pictures, made into something that every model API takes and a chat can store."""
+"""Converts an attached image to a format and size that every model API accepts and that a chat can store."""
 
 import base64
 import io
@@ -13,7 +13,7 @@ PIXELS = 40_000_000
 
 
 def prepare(data: bytes) -> tuple[Image, str]:
-    """An upright, opaque copy without metadata such as a photo's location, and a few words on how it was read."""
+    """Return an upright, opaque copy without metadata (such as a photo's location), and a note on how it was read."""
     from PIL import Image as Pillow
     from PIL import ImageOps
 
@@ -37,13 +37,15 @@ def prepare(data: bytes) -> tuple[Image, str]:
         raise ToolError("The image is damaged, or is not a PNG, JPEG, GIF, WebP, BMP, TIFF or AVIF file.") from None
 
     side = SIDE
+    kinds = ["JPEG"] if original.format == "JPEG" else ["PNG", "JPEG"]  # PNG keeps small print sharp.
     while True:
         picture.thumbnail((side, side))
         flat = Pillow.new("RGB", picture.size, "white")
         flat.paste(picture, mask=picture)
         scaled = f", scaled to {flat.width} × {flat.height}" if max(flat.size) < max(size) else ""
-        for kind in ("PNG", "JPEG") if original.format != "JPEG" else ("JPEG",):  # PNG keeps small print sharp.
-            flat.save(saved := io.BytesIO(), kind, quality=85)
+        for kind in kinds:
+            saved = io.BytesIO()
+            flat.save(saved, kind, quality=85)
             if saved.tell() <= STORED_BYTES:
                 encoded = base64.b64encode(saved.getvalue()).decode()
                 return Image("image/png" if kind == "PNG" else "image/jpeg", encoded), how + scaled

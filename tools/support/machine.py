@@ -18,7 +18,7 @@ def disks() -> Table:
     mounts = [disk.mountpoint for disk in psutil.disk_partitions() if "ro" not in disk.opts.split(",")]
     rows: list[list[Cell]] = []
     for mount in dict.fromkeys([Path.cwd().anchor, *mounts]):
-        with suppress(OSError):  # An empty drive, or one that is not ours to see
+        with suppress(OSError):  # The drive is empty, or we may not read it.
             if Path(mount).is_dir():
                 usage = psutil.disk_usage(mount)
                 rows.append([mount, amount(usage.total), amount(usage.free), f"{usage.percent:.0f}%"])
@@ -37,7 +37,7 @@ def memory() -> Table:
 
 
 def processes() -> Table:
-    """Programs by name. Arguments are never read, as they can hold passwords."""
+    """List the running programs by name. Their arguments are never read, since those can hold passwords."""
     import psutil
 
     running: Counter[str] = Counter()

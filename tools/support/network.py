@@ -36,13 +36,6 @@ class Probe:
     milliseconds: float | None = None
 
 
-@dataclass(frozen=True)
-class Pings:
-    address: str
-    times: list[float]
-    method: str
-
-
 async def resolve(host: str) -> list[str]:
     """Return the host's addresses. It takes only a bare name or address, so it looks up just what was approved."""
     with suppress(ValueError):
@@ -60,19 +53,19 @@ async def resolve(host: str) -> list[str]:
     return list(dict.fromkeys(str(info[4][0]) for info in found))
 
 
-async def ping(addresses: list[str], access: Access) -> Pings:
-    """Time the host's replies in milliseconds. If there are none, `method` names everything that was tried."""
+async def ping(addresses: list[str], access: Access) -> tuple[str, list[float], str]:
+    """Return the address used, its reply times in milliseconds, and the method. Without replies, it names all tried."""
     if times := await _system_ping(addresses[0], access):
-        return Pings(addresses[0], times, "the system's ping (ICMP)")
+        return addresses[0], times, "the system's ping (ICMP)"
     why = "ping is missing or not permitted here" if times is None else "ping got no reply"
     first = await best_probe(addresses, *PORTS)
     if first.milliseconds is None:
         ports = ", ".join(map(str, PORTS))
-        return Pings(first.address, [], f"a TCP connect to ports {ports} ({first.detail}), and {why}")
+        return first.address, [], f"a TCP connect to ports {ports} ({first.detail}), and {why}"
     probes = [first, *[await in_thread(_connect, first.address, first.port) for _ in range(PROBES - 1)]]
     refused = ", whose refusal counts as an answer" if first.state == "closed" else ""
     method = f"a TCP connect to port {first.port}{refused}, as {why}"
-    return Pings(first.address, [probe.milliseconds for probe in probes if probe.milliseconds is not None], method)
+    return first.address, [probe.milliseconds for probe in probes if probe.milliseconds is not None], method
 
 
 async def best_probe(addresses: list[str], *ports: int) -> Probe:

@@ -44,8 +44,7 @@ def check_cancellable(order: Json) -> None:
 
 def describe(order: Json, changes: list[Effect], news: str = "") -> Output:
     why = NO_CANCELLING.get(order["status"])
-    options = f"Cannot be cancelled: {why}." if why else "Can still be cancelled."
-    options = news or options
+    options = news or (f"Cannot be cancelled: {why}." if why else "Can still be cancelled.")
     if order["status"] == "delivered":
         delivered = next(day for day, event in order["history"] if event.startswith("Delivered"))
         last = date.fromisoformat(delivered) + timedelta(RETURN_DAYS)

@@ -1,4 +1,4 @@
-"""From a city's name to a place on the map, with Open-Meteo's geocoder."""
+"""Finds a city's coordinates from its name, with Open-Meteo's geocoder."""
 
 import re
 import unicodedata
@@ -13,14 +13,15 @@ Place = dict[str, Any]
 
 
 def find_places(city: str, country_code: str | None) -> list[Place]:
-    """The places that "Name" or "Name, region, country" may mean, likeliest first. Raises ToolError if none."""
+    """Return the places that "Name" or "Name, region, country" may mean, likeliest first. Raises ToolError if none."""
     name, *qualifiers = (part.strip() for part in city.split(","))
     qualifiers = [qualifier for qualifier in qualifiers if qualifier]
     places = _search(", ".join([name, *qualifiers[:1]]), country_code)
-    if not places and qualifiers and (namesakes := _search(name, country_code)):
+    if not places and qualifiers:
+        namesakes = _search(name, country_code)
         # The service wants a qualifier spelled its own way. To ignore one would give another city's weather.
         places = [place for place in namesakes if _matches(place, qualifiers)]
-        if not places:
+        if namesakes and not places:
             raise ToolError(f"No place matches {city!r}. Call again with one of: {describe_all(namesakes[:5])}.")
     if not places:
         raise ToolError(f"No place called {city!r} was found. Check the spelling, or try its English name.")

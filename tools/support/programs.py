@@ -80,10 +80,10 @@ def _start(command: Sequence[str], stdin: int | IO[bytes]) -> Popen[bytes]:
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
     # A Python child finds libraries where the app does. The working directory is left out, since a user's own
     # `duckdb.py` there would hide the real one, unless Vitrina itself is imported from it.
-    folders = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100 (resolve would wait for the disk)
-    if Path(vitrina.__file__) not in (Path.cwd() / "vitrina.py", Path.cwd() / "vitrina" / "__init__.py"):
-        folders = [folder for folder in folders if Path(folder) != Path.cwd()]
-    environment |= {"PYTHONPATH": os.pathsep.join(folders), "PYTHONUTF8": "1"}
+    folders, here = [Path(entry).absolute() for entry in sys.path], Path.cwd()
+    if Path(vitrina.__file__) not in (here / "vitrina.py", here / "vitrina" / "__init__.py"):
+        folders = [folder for folder in folders if folder != here]
+    environment |= {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONUTF8": "1"}
     return Popen(command, stdin=stdin, stdout=PIPE, stderr=PIPE, env=environment)
 
 

@@ -1,4 +1,4 @@
-"""Running a model's Python in Monty: an interpreter in a child process, with no way to files or the network."""
+"""Runs a model's Python in Monty, an interpreter in a child process that has no access to files or the network."""
 
 import ast
 import io
@@ -25,7 +25,7 @@ ABOUT_BITS = re.compile(r"xor|\b0[xb]|[&|]|<<|>>|\b(bin|hex|ord|set)\(", re.IGNO
 
 
 async def run_code(code: str) -> str:
-    """What the code prints, then the value of its last expression. Raises ToolError if it fails."""
+    """Return what the code prints, followed by the value of its last expression. Raises ToolError if it fails."""
     program = await in_thread(_prepare, code)
     await in_thread(import_module, "pydantic_monty")
     from pydantic_monty import AsyncMonty, MontyError
@@ -54,9 +54,9 @@ async def run_code(code: str) -> str:
 
 
 def _prepare(code: str) -> str:
-    """The code, made to print its last expression. Line numbers stay as they were.
+    """Rewrite the code to print its last expression, keeping the line numbers as they were.
 
-    A value that left the sandbox would be turned into text out here, where no limit holds.
+    Returning the value instead would mean turning it into text outside the sandbox, where no limit applies.
     """
     try:
         tree = ast.parse(code)
@@ -66,7 +66,8 @@ def _prepare(code: str) -> str:
         raise ToolError("The code is too deeply nested, or cannot be parsed. Write it as simpler statements.") from None
     if any(isinstance(node, ast.BitXor) for node in ast.walk(tree)) and not ABOUT_BITS.search(code):
         raise ToolError("In Python, ^ is not a power: write ** for that. If you do mean XOR, add the comment # xor.")
-    if not (tree.body and isinstance(last := tree.body[-1], ast.Expr)):
+    last = tree.body[-1] if tree.body else None
+    if not isinstance(last, ast.Expr):
         return code
     lines = code.encode().splitlines(keepends=True)  # Columns count bytes.
     line = lines[last.lineno - 1]

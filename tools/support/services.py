@@ -1,4 +1,4 @@
-"""What the tools that ask a web service share: one JSON request, and one way to write a number."""
+"""Helpers for tools that call a web API: making a JSON request, and formatting a number."""
 
 import math
 import os
@@ -11,7 +11,7 @@ TIMEOUT = 8
 
 
 def get_json(service: str, url: str, params: Mapping[str, Any], advice: Mapping[int, str] | None = None) -> Any:
-    """The service's JSON object. Any failure raises ToolError, with any `advice` for its HTTP status."""
+    """GET a JSON object. Every failure raises ToolError, with the message in `advice` if it has the HTTP status."""
     import requests
 
     contact = os.environ.get("VITRINA_CONTACT", "").strip()  # Wikipedia allows more requests to those who give one.
@@ -39,7 +39,7 @@ def get_json(service: str, url: str, params: Mapping[str, Any], advice: Mapping[
 
 
 def number(value: float, digits: int = 6, *, grouped: bool = False) -> str:
-    """At least two decimals, and more where `digits` significant ones need them. Never an exponent."""
+    """Format a number with two decimals, or more to reach `digits` significant ones, and never with an exponent."""
     decimals = max(2, digits - 1 - math.floor(math.log10(abs(value) or 1)))
     whole, fraction = f"{value:{',' if grouped else ''}.{decimals}f}".split(".")
     return f"{whole}.{fraction.rstrip('0'):0<2}"

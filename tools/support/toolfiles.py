@@ -1,4 +1,4 @@
-"""Loading the tools in users' own Python files, again whenever a file is saved."""
+"""Loads the tools in a user's own Python file, and loads them again whenever the file changes."""
 
 import hashlib
 import sys
@@ -25,7 +25,7 @@ _lock = threading.Lock()
 
 
 def load(path: Path) -> ToolFile:
-    """A file that is broken gives no tools and a `problem` that names its line."""
+    """Return the file's tools. A file that fails to load has none, and a `problem` that names the line at fault."""
     path = path.absolute()
     try:
         source = path.read_bytes()
@@ -40,9 +40,9 @@ def load(path: Path) -> ToolFile:
 def _run(path: Path, source: bytes) -> ToolFile:
     module = ModuleType(f"vitrina_tools_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # where type hints and dataclasses look their names up
+    sys.modules[module.__name__] = module  # Type hints and dataclasses look up their names here.
     if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # so that it can import the files beside it
+        sys.path.append(str(path.parent))  # This lets it import the files beside it.
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:

@@ -18,11 +18,11 @@ NAME_BYTES = 120
 PATH_CHARACTERS = 300
 DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)", re.IGNORECASE)
 
-changing = threading.RLock()  # Calls run in parallel: hold this from checking a name or the room to using it.
+changing = threading.RLock()  # Tool calls run in parallel, so hold this from checking a path until writing it.
 
 
 def root(context: ToolContext) -> Path:
-    """The workspace's real path, with the sample log in it."""
+    """Return the workspace's resolved path, first putting the sample log there if it is missing."""
     folder = context.workspace.resolve()
     if not (folder / SAMPLE_LOG.name).exists():
         with changing:
@@ -32,7 +32,7 @@ def root(context: ToolContext) -> Path:
 
 
 def locate(path: str, context: ToolContext) -> Path:
-    """The real place that a model's path names. Raises ToolError if it, or a link on the way, leads outside."""
+    """Resolve a path that the model gave. Raises ToolError if it, or a symlink on the way, leaves the workspace."""
     folder = root(context)
     outside = ToolError(f"{path!r} is outside this chat's workspace. Use a relative path, as list_directory shows.")
     if PureWindowsPath(path).anchor:  # Before resolving, which would make Windows contact a network share.
@@ -41,7 +41,7 @@ def locate(path: str, context: ToolContext) -> Path:
         if len(path) > PATH_CHARACTERS:
             raise ValueError
         place = (folder / unicodedata.normalize("NFC", path).replace("\\", "/")).resolve()
-        place.exists()
+        place.exists()  # This raises for a name that the system cannot use.
     except (OSError, RuntimeError, ValueError):
         raise ToolError(f"{path[:200]!r} is not a usable path. list_directory shows what there is.") from None
     if not place.is_relative_to(folder):
@@ -63,13 +63,13 @@ def name_of(place: Path, context: ToolContext) -> str:
 
 
 def files_under(place: Path) -> list[Path]:
-    """The file itself, or every file below the folder. Links are not followed."""
+    """List every file below a folder, or just the file if given one. Symlinks are not followed."""
     found = [Path(folder, name) for folder, _, names in os.walk(place) for name in names] or [place]
     return sorted(file for file in found if file.is_file() and file.resolve() == file)
 
 
 def safe_name(name: str) -> str:
-    """The last part of a path, as a file name that Linux, macOS and Windows all take."""
+    """Turn the last part of a path into a file name that Linux, macOS and Windows all accept."""
     name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1][-1000:])
     name = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in re.sub(r"\s", " ", name))
     if len(name.encode()) > NAME_BYTES:
@@ -91,7 +91,7 @@ def check_room(place: Path, size: int, context: ToolContext) -> None:
 
 
 def write(place: Path, data: bytes, context: ToolContext) -> None:
-    """Write the whole file or, if the disk fills up, leave what was there."""
+    """Write a file atomically, so that a full disk leaves the old one as it was."""
     draft = context.state / f"{uuid.uuid4().hex}.draft"
     try:
         draft.write_bytes(data)
@@ -104,12 +104,12 @@ def write(place: Path, data: bytes, context: ToolContext) -> None:
 
 
 def text_copy(place: Path, context: ToolContext) -> Path:
-    """Where the text of an attached PDF or Word file is kept."""
+    """Return the path at which the text of an attached PDF or Word file is kept."""
     return context.state / "text" / name_of(place, context)
 
 
 def text_source(place: Path, context: ToolContext) -> tuple[Path, str]:
-    """The file that holds a workspace file's text, and its encoding. Raises ToolError if it has no text."""
+    """Return the file that holds a workspace file's text, and its encoding. Raises ToolError if it has no text."""
     if (copy := text_copy(place, context)).is_file():
         return copy, "utf-8"
     if not place.stat().st_size:
@@ -119,7 +119,7 @@ def text_source(place: Path, context: ToolContext) -> tuple[Path, str]:
 
 
 def amount(size: float) -> str:
-    """A number of bytes, as people say it."""
+    """Format a number of bytes, as in "1.5 MB"."""
     for unit, scale in (("GB", 1000 * MB), ("MB", MB), ("kB", 1000)):
         if size >= scale:
             return f"{size / scale:,.1f}".removesuffix(".0") + f" {unit}"

@@ -1,4 +1,4 @@
-"""Listings and prices from Yahoo Finance, through yfinance."""
+"""Listings and prices from Yahoo Finance, through yfinance. That is slow to import, so import this only when needed."""
 
 import math
 from collections.abc import Iterator
@@ -6,12 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
+import yfinance
+from yfinance.data import YfData
+from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
+
 from vitrina import ToolError
 from vitrina.tools.support.services import TIMEOUT
 
 KINDS = ("EQUITY", "ETF", "INDEX", "MUTUALFUND", "CRYPTOCURRENCY")
 # Some exchanges quote in pence, cents, agorot or fils. Case matters: GBp is not GBP.
 SUBUNITS = {"GBp": ("GBP", 100), "ZAc": ("ZAR", 100), "ILA": ("ILS", 100), "KWF": ("KWD", 1000)}
+NO_LISTING = "Yahoo Finance has no data for {!r}. Try the ticker, or the name spelled otherwise."
 NO_DATA = "Yahoo Finance sent no data. Tell the person to try again later."
 
 
@@ -27,7 +32,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Prices:
-    """`closes` goes by ISO date, oldest first. It allows for splits, and not for dividends."""
+    """The latest price, and the `closes` by ISO date, oldest first. They are adjusted for splits, not dividends."""
 
     price: float
     at: datetime
@@ -36,12 +41,10 @@ class Prices:
 
 
 def find_listings(company: str) -> list[Listing]:
-    """The listings that a name or ticker may mean, likeliest first. Raises ToolError if none."""
-    import yfinance
-
-    with _plain_failures():
+    """Return the listings that a name or ticker may mean, likeliest first. Raises ToolError if there are none."""
+    with _as_tool_errors():
         quotes = yfinance.Search(company, news_count=0, lists_count=0, timeout=TIMEOUT).response["quotes"]
-        # Only a ticker written as one goes first: "Ford" is the car maker, whose ticker is not FORD.
+        # A ticker goes first only if its case matches too: "Ford" is the car maker, whose ticker is not FORD.
         quotes.sort(key=lambda quote: quote.get("symbol") != company)
         listings = [
             Listing(q["symbol"], q.get("longname") or q.get("shortname", ""), q.get("exchDisp") or q["exchange"])
@@ -49,16 +52,12 @@ def find_listings(company: str) -> list[Listing]:
             if q.get("quoteType") in KINDS or q.get("symbol") == company
         ]
         if not listings:
-            raise ToolError(
-                f"Yahoo Finance has no data for {company!r}. Try the ticker, or the name spelled otherwise."
-            )
+            raise ToolError(NO_LISTING.format(company))
     return listings
 
 
 def get_prices(symbol: str, period: str) -> Prices:
-    import yfinance
-
-    with _plain_failures():
+    with _as_tool_errors():
         ticker = yfinance.Ticker(symbol)
         # A period, unlike a range of dates, is never served from yfinance's cache with a stale price.
         history = ticker.history(period=period, auto_adjust=False, timeout=TIMEOUT)["Close"].dropna()
@@ -72,15 +71,11 @@ def get_prices(symbol: str, period: str) -> Prices:
 
 
 @contextmanager
-def _plain_failures() -> Iterator[None]:
-    import yfinance
-    from yfinance.data import YfData
-    from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
-
-    yfinance.config.debug.hide_exceptions = False  # Else an outage looks like an unknown ticker.
+def _as_tool_errors() -> Iterator[None]:
+    yfinance.config.debug.hide_exceptions = False  # Otherwise an outage looks like an unknown ticker.
     try:
         yield
-    except Exception as error:  # yfinance meets a malformed answer with whatever its parser raises.
+    except Exception as error:  # On a malformed response, yfinance can raise any exception.
         YfData.cache_get.cache_clear()  # It caches bad answers too, and would repeat them until a restart.
         if isinstance(error, ToolError):
             raise

@@ -1,4 +1,4 @@
-"""A document's text, in sections that can be cited: pages, headings or lines."""
+"""Extracts a document's text, in sections that can be cited by page, heading or line."""
 
 import io
 import re
@@ -32,16 +32,16 @@ class Section:
     text: str
     heading: str = ""
     page: int = 0
-    verbatim: bool = False  # Not converted, so that what comes before any heading can be cited by line.
+    verbatim: bool = False  # The text is the file's own, so a passage without a heading can be cited by line.
 
 
 def sections(path: Path) -> tuple[list[Section], str]:
-    """A document's sections, and a few words on how it was read. Raises ToolError if it cannot be read."""
+    """Return a document's sections, and a note on how it was read. Raises ToolError if it cannot be read."""
     suffix = path.suffix.lower()
     if suffix == ".pdf":
         pages = pdf_pages(path.read_bytes())
         blank = f", {pages.count('')} of them blank or scanned and so not searchable" if "" in pages else ""
-        how = f"a PDF of {len(pages):,} page{'s' * (len(pages) != 1)}{blank}"
+        how = f"a PDF of {len(pages):,} {'page' if len(pages) == 1 else 'pages'}{blank}"
         return [Section(text, page=number) for number, text in enumerate(pages, 1)], how
     if suffix == ".docx":
         return _by_heading(to_text(_word_html(path))), "a Word document, without its pictures, headers and footers"
@@ -55,7 +55,7 @@ def sections(path: Path) -> tuple[list[Section], str]:
 
 
 def pdf_pages(data: bytes) -> list[str]:
-    """One text a page, empty for a page without any. Raises ToolError for a locked, scanned or damaged file."""
+    """Return each page's text, which may be empty. Raises ToolError for a locked, scanned or damaged file."""
     import pypdfium2
 
     pages = []
@@ -67,7 +67,8 @@ def pdf_pages(data: bytes) -> list[str]:
             for page in document:
                 with closing(page), closing(page.get_textpage()) as text:
                     pages.append(text.get_text_range())
-                if (room := room - len(pages[-1])) < 0 or time.monotonic() > deadline:
+                room -= len(pages[-1])
+                if room < 0 or time.monotonic() > deadline:
                     raise ToolError(
                         f"The PDF passed the limit of {PDF_CHARACTERS:,} characters or {PDF_SECONDS} seconds "
                         f"at page {len(pages):,}. Split it."
@@ -98,7 +99,7 @@ def _word_html(path: Path) -> str:
 
 
 def _by_heading(markdown: str, verbatim: bool = False) -> list[Section]:
-    """Each section keeps its heading's line, and is named after the headings above it too."""
+    """Split Markdown at its headings. A section keeps its heading's line, and its name includes the headings above."""
     from markdown_it import MarkdownIt
 
     tokens = MarkdownIt().disable("inline").parse(markdown)

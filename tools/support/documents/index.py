@@ -1,10 +1,9 @@
-"""A chat's documents, the samples and the attached ones, as passages in one SQLite full-text index."""
+"""A chat's search index: the passages of the sample and attached documents, in SQLite's full-text search."""
 
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 
 from vitrina import ToolContext
 from vitrina.agent.storage import written_files
@@ -13,8 +12,10 @@ from vitrina.tools.support.documents import extract, words
 from vitrina.tools.support.documents.extract import Section
 
 SAMPLE_DOCUMENTS = SAMPLES / "documents"
+SAMPLE_NOTE = " (invented sample)"
 INDEX = "documents.sqlite"
 PASSAGE_CHARACTERS = 800
+BREAKS = ("\n\n", ".\n", ". ", "\n", " ")
 QUERY_WORDS = 40
 ATTACHED_WEIGHT = 2  # Someone who attaches a document is more likely to be asking about it than about a sample.
 SCHEMA = """
@@ -24,15 +25,9 @@ SCHEMA = """
 """
 
 
-@dataclass(frozen=True)
-class Passage:
-    citation: str
-    text: str
-
-
 def add(name: str, sections: list[Section], context: ToolContext) -> None:
-    """Make a workspace file's sections searchable, in place of any that it had."""
-    rows = list(_rows(name, sections, sample=False))
+    """Make a workspace file's sections searchable, replacing any that it had."""
+    rows = list(_rows(name, sections, sample=False))  # This is slow, so it comes before the transaction.
     with _index(context) as index:
         index.execute("DELETE FROM passages WHERE file = ? AND NOT sample", [name])
         index.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -43,8 +38,8 @@ def remove(name: str, context: ToolContext) -> None:
         add(name, [], context)
 
 
-def search(query: str, limit: int, context: ToolContext) -> list[Passage]:
-    """The passages that have most of the query's rarer words, best first. The query must have a word."""
+def search(query: str, limit: int, context: ToolContext) -> list[tuple[str, str]]:
+    """Return the citation and text of the best passages, ranked by BM25. The query must have at least one word."""
     _read_replaced_files(context)
     asked = list(dict.fromkeys(words.words(query)))
     asked = ([word for word in asked if word not in words.ANY_STOP_WORD] or asked)[:QUERY_WORDS]
@@ -56,10 +51,7 @@ def search(query: str, limit: int, context: ToolContext) -> list[Passage]:
             "ORDER BY bm25(passages) * iif(sample, 1, ?) LIMIT ?",
             [" OR ".join(dict.fromkeys(terms)), ATTACHED_WEIGHT, limit],
         )
-        return [
-            Passage(f"{file} (invented sample), {place}" if is_sample else f"{file}, {place}", text)
-            for file, place, text, is_sample in rows
-        ]
+        return [(f"{file}{SAMPLE_NOTE if is_sample else ''}, {place}", text) for file, place, text, is_sample in rows]
 
 
 def names(context: ToolContext) -> list[str]:
@@ -68,7 +60,7 @@ def names(context: ToolContext) -> list[str]:
 
 
 def _read_replaced_files(context: ToolContext) -> None:
-    """An attached document that `write_file` has replaced changes with each write, version and branch."""
+    """Index again the attached documents that `write_file` replaced: they change with each write, version or branch."""
     if not written_files.replaced_any(context):
         return
     with _index(context) as index:
@@ -80,7 +72,7 @@ def _read_replaced_files(context: ToolContext) -> None:
 
 @contextmanager
 def _index(context: ToolContext) -> Iterator[sqlite3.Connection]:
-    """One transaction on the chat's index, which starts with the samples."""
+    """Open a transaction on the chat's index. On first use, create the index and fill it with the samples."""
     with closing(sqlite3.connect(context.state / INDEX, timeout=25)) as index, index:
         index.execute("BEGIN IMMEDIATE")
         if not index.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -106,14 +98,12 @@ def _rows(name: str, sections: list[Section], sample: bool) -> Iterator[tuple[st
 
 
 def _passages(text: str) -> Iterator[tuple[int, str]]:
-    """Pieces of the text with the line that each starts on, cut at the strongest break that is near enough."""
+    """Yield passages, each with the line that it starts on. Cuts prefer a paragraph's end, then a sentence's."""
     start, line = 0, 1
     while start < len(text):
         end = start + PASSAGE_CHARACTERS
         if end < len(text):
-            breaks = (
-                text.rfind(mark, start + PASSAGE_CHARACTERS // 3, end) for mark in ("\n\n", ".\n", ". ", "\n", " ")
-            )
+            breaks = (text.rfind(mark, start + PASSAGE_CHARACTERS // 3, end) for mark in BREAKS)
             end = next((at + 1 for at in breaks if at >= 0), end)
         piece = text[start:end]
         if trimmed := piece.strip():

@@ -1,4 +1,4 @@
-"""HTML as lightly marked text, in one pass. Markdown converters take quadratic time on long lists and tables."""
+"""Turns HTML into text with a little Markdown. Full converters take quadratic time on long lists and tables."""
 
 import re
 
@@ -10,7 +10,7 @@ BREAKS = frozenset([*BLOCKS.split(), "figcaption", "address", "summary", "option
 
 
 def to_text(html: str) -> str:
-    """All of the visible text: a line for each paragraph, list item or table row, and "#" before headings."""
+    """Return all the visible text, with a line for each paragraph, list item or table row, and "#" before headings."""
     from lxml import etree  # type: ignore[import-untyped]
 
     parser = etree.HTMLParser(target=_Writer(), huge_tree=True)
@@ -19,7 +19,7 @@ def to_text(html: str) -> str:
 
 
 class _Writer:
-    """Receives the parser's events."""
+    """Builds the text from the parser's events. The counters say how many tags of each kind are open."""
 
     def __init__(self) -> None:
         self.parts: list[str] = []
@@ -27,9 +27,11 @@ class _Writer:
         self.unseen = self.preformatted = self.one_line = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag in ("ol", "ul"):
+        if tag == "ul":
+            self.lists.append(None)
+        elif tag == "ol":
             first = attributes.get("start", "")
-            self.lists.append(None if tag == "ul" else int(first) if re.fullmatch("[0-9]{1,9}", first) else 1)
+            self.lists.append(int(first) if re.fullmatch("[0-9]{1,9}", first) else 1)
         if tag in HEADINGS:
             self.parts.append(f"\n{'#' * int(tag[1])} ")
         elif tag == "li":
@@ -39,21 +41,25 @@ class _Writer:
                 self.lists[-1] = number + 1
         elif tag in CELLS:
             self.parts.append(" | ")
-        self._edge(tag, +1)
+        self._open_or_close(tag, +1)
 
     def end(self, tag: str) -> None:
         if tag in ("ol", "ul"):
             self.lists.pop()
-        self._edge(tag, -1)
+        self._open_or_close(tag, -1)
         if tag in (*HEADINGS, "li", "tr"):
             self.parts.append("\n")
 
-    def _edge(self, tag: str, step: int) -> None:
-        self.unseen += step * (tag in UNSEEN)
-        self.preformatted += step * (tag == "pre")
-        self.one_line += step * (tag in (*HEADINGS, *CELLS, "li"))
+    def _open_or_close(self, tag: str, step: int) -> None:
+        if tag in UNSEEN:
+            self.unseen += step
+        elif tag == "pre":
+            self.preformatted += step
+        elif tag in (*HEADINGS, *CELLS, "li"):
+            self.one_line += step
         if tag in BREAKS:
-            self.parts.append(" " if self.one_line else "\n```\n" if tag == "pre" else "\n")
+            line_break = "\n```\n" if tag == "pre" else "\n"
+            self.parts.append(" " if self.one_line else line_break)
 
     def data(self, text: str) -> None:
         if not self.unseen:

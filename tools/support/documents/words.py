@@ -1,10 +1,10 @@
-"""Words as the index compares them, so that accents, case, plurals and punctuation do not matter."""
+"""Normalises words for the search index, so that accents, case, plurals and punctuation do not matter."""
 
 import re
 import unicodedata
 from collections import Counter
 
-# No word here means anything weighty in one of the other two languages, as "son", "sin" and "mes" do.
+# Stop words. Those that carry meaning in one of the other two languages, such as "son", "sin" and "mes", are left out.
 COMMON = {
     "english": "the of and to in is are was be it that this for on with at by from or an if as do does can how what "
     "when where which who why i my me we our you your s t",
@@ -31,27 +31,27 @@ COMPOUND = re.compile(r"(?<![^\W_])[^\W_]++(?:[-‐.,'’][^\W_]++)+")
 
 
 def words(text: str) -> list[str]:
-    """The text's words in plain lower case. "E-mail" gives "e", "mail" and "email"."""
+    """Split text into lower-case words without accents. "E-mail" gives "e", "mail" and "email"."""
     text = UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("ł", "l").replace("ø", "o")
     text = UNSPACED.sub(lambda run: f" {' '.join(run[0][at : at + 2] for at in range(len(run[0])))} ", text)
     return WORD.findall(text) + ["".join(WORD.findall(compound)) for compound in COMPOUND.findall(text)]
 
 
 def language(some: list[str]) -> str:
-    """Whichever of the three languages has most of its common words here."""
+    """Guess the language, as the one whose stop words occur most often."""
     counts = Counter(some)
     return max(STOP_WORDS, key=lambda name: sum(counts[word] for word in STOP_WORDS[name]))
 
 
 def stems(some: list[str], language: str) -> list[str]:
-    """Stems marked with their language, so that one language's stem never matches another's."""
+    """Return the words' stems, prefixed with their language so that they never match another language's."""
     import Stemmer
 
     return [language[:2] + stem for stem in Stemmer.Stemmer(language, 0).stemWords(some)]
 
 
 def forms(word: str) -> list[str]:
-    """The word, and what its singular or plural could be."""
+    """Return the word, and what its singular or plural could be."""
     swaps = [*ENDINGS, *((plural, singular) for singular, plural in ENDINGS)]
     others = {word.removesuffix(old) + new for old, new in swaps if word.endswith(old)}
     return [word, *sorted(other for other in others - ANY_STOP_WORD if min(len(word), len(other)) > 2)]

@@ -1,4 +1,4 @@
-"""Turning an attached file into tables of the chat."""
+"""Turns an attached file into SQL tables that the chat can query."""
 
 import asyncio
 import shutil
@@ -26,7 +26,7 @@ _loading: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
 
 def load(path: Path, context: ToolContext) -> Output:
-    """Read a file into tables, in place of any from a file of the same name, and say how it was read.
+    """Read a file into tables, replacing any from a file of the same name, and say how it was read.
 
     It blocks, so call it on a worker thread. Raises ToolError, naming the cause, and then changes nothing.
     """
@@ -48,7 +48,7 @@ def unload(name: str, context: ToolContext) -> None:
 
 
 def _identify(path: Path) -> Json:
-    """The file's form by its content, as exports are often misnamed."""
+    """Tell the file's format from its content, since exports often have the wrong extension."""
     with path.open("rb") as file:
         start = file.read(16)
     if not start:
@@ -70,12 +70,8 @@ async def _load(path: Path, form: Json, context: ToolContext) -> Output:
         sources.folder(context).mkdir(exist_ok=True)
         with TemporaryDirectory(prefix="vitrina-", ignore_cleanup_errors=True) as scratch:
             target = Path(scratch, "tables.duckdb")
-            job = form | {
-                "path": str(path.absolute()),
-                "target": str(target),
-                "taken": taken,
-                "values": sources.FEW + 1,
-            }
+            paths = {"path": str(path.absolute()), "target": str(target)}
+            job = form | paths | {"taken": taken, "values": sources.FEW + 1}
             try:
                 reply = await run_job("ingest", job, context.access, SECONDS, "Attach a smaller part of it, as CSV.")
             except ToolError as error:

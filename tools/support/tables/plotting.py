@@ -1,4 +1,4 @@
-"""Turning a query's rows into a chart."""
+"""Turns a query's rows into a chart."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ SHAPES = "Select x and then numeric columns, or x, a label and one number."
 
 
 def chart(result: Rows, style: Style, title: str) -> Chart:
-    """The first column is x. Raises ToolError where a chart would mislead."""
+    """Build a chart with the first column as x. Raises ToolError where a chart would mislead."""
     if not result.rows:
         raise ToolError("The query returned no rows, so there is nothing to plot.")
     if len(result.columns) < 2:
@@ -29,9 +29,9 @@ def chart(result: Rows, style: Style, title: str) -> Chart:
     if text := [result.columns[at] for at in values if not result.numeric[at]]:
         raise ToolError(f"The column {text[0]!r} is not numeric. {SHAPES}")
 
-    rows = _placed(result, style)
+    rows = _drawable(result, style)
     if style != "scatter":
-        (key, count), *_ = Counter(tuple(row[: values[0]]) for row in rows).most_common(1)
+        key, count = Counter(tuple(row[: values[0]]) for row in rows).most_common(1)[0]
         if count > 1:
             raise ToolError(f"{count} rows share {', '.join(map(str, key))}. Use GROUP BY, or the scatter style.")
     x, series = _by_label(rows, result.columns[1], style) if long else _by_column(rows, result.columns)
@@ -51,8 +51,8 @@ def _is_long(result: Rows, style: Style) -> bool:
     return not result.numeric[1] or (style != "scatter" and repeats and coded)
 
 
-def _placed(result: Rows, style: Style) -> list[list[Cell]]:
-    """A missing category gets a name; a missing number or date has no place. Lines run left to right."""
+def _drawable(result: Rows, style: Style) -> list[list[Cell]]:
+    """Return the rows to draw, sorted for a line. A NULL x is dropped among numbers or dates, and otherwise named."""
     known = [row for row in result.rows if row[0] is not None]
     if result.numeric[0]:
         known = [row for row in known if _number(row[0]) is not None]
@@ -65,7 +65,7 @@ def _placed(result: Rows, style: Style) -> list[list[Cell]]:
 
 
 def _by_column(rows: list[list[Cell]], columns: list[str]) -> tuple[list[Cell], Series]:
-    if not len(set(columns[1:])) == len(columns) - 1 <= MAX_SERIES:
+    if len(set(columns[1:])) < len(columns[1:]) or len(columns[1:]) > MAX_SERIES:
         raise ToolError(f"A chart takes up to {MAX_SERIES} series, each with a name of its own (use AS).")
     series = {name: [_number(row[at]) for row in rows] for at, name in enumerate(columns[1:], 1)}
     return [row[0] for row in rows], series

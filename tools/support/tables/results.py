@@ -1,4 +1,4 @@
-"""A query's result: fetched from the child process, and put into words."""
+"""Runs a query in the child process, and formats its result for the model."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ SECONDS = 10
 
 @dataclass(frozen=True)
 class Rows:
-    """Cells are plain numbers, booleans and text; dates are ISO text. `more` means that rows were left out."""
+    """A query's result. Cells are numbers, booleans or text, with dates as ISO text. `more` means rows were cut."""
 
     columns: list[str]
     numeric: list[bool]

@@ -10,6 +10,7 @@ from pathlib import Path
 from vitrina import ToolContext
 from vitrina.agent.transcript import Json
 from vitrina.tools.support import SAMPLES
+from vitrina.tools.support.decoding import shortened
 
 SCHOOL = SAMPLES / "school"
 FEW = 8  # A column with no more values than this lists them all, so that a model can filter on them.
@@ -17,7 +18,7 @@ FEW = 8  # A column with no more values than this lists them all, so that a mode
 
 @dataclass(frozen=True)
 class Column:
-    """`values` holds the first distinct values: one more than FEW, if there are that many."""
+    """A table's column. `values` holds its first distinct values: one more than FEW, if there are that many."""
 
     name: str
     type: str
@@ -25,7 +26,7 @@ class Column:
 
     @property
     def examples(self) -> str:
-        shown = [value if len(value) <= 30 else value[:30] + "…" for value in self.values]
+        shown = [shortened(value, 30) for value in self.values]
         if self.type == "VARCHAR":
             shown = list(map(repr, shown))
         return ", ".join(sorted(shown) if len(shown) <= FEW else [*shown[:2], "…"])
@@ -62,7 +63,7 @@ class Source:
 
 
 def permitted(context: ToolContext) -> list[Source]:
-    """Attached tables first. If one takes a sample's name, all samples step aside, so no join mixes the two."""
+    """List the attached tables, then the samples. On a name clash all samples get a prefix, so no join mixes them."""
     own, samples = attached(context), school()
     while {table.name for table in own} & {table.name for table in samples}:
         samples = [replace(table, name=f"sample_{table.name}") for table in samples]

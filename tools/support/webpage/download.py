@@ -1,4 +1,4 @@
-"""Downloading from a public address, within a size cap and a deadline."""
+"""Downloads from a public address, within a size limit and a deadline."""
 
 import asyncio
 import re
@@ -22,7 +22,7 @@ HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Vitrina/0.1)", "Accept": "tex
 
 @dataclass(frozen=True)
 class Download:
-    """`url` is where any redirects ended."""
+    """What is known about a downloaded page. `url` is the last one, after any redirects."""
 
     url: str
     host: str
@@ -60,7 +60,7 @@ async def download(address: str, file: IO[bytes], allowed: Collection[str]) -> D
 
 
 async def _save(response: httpx2.Response, file: IO[bytes]) -> str:
-    """Returns the media type."""
+    """Write the response's body to the file, and return its media type."""
     if not response.is_success:
         status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
         raise ToolError(f"The site answered {status}. Check the address, or try another source.")

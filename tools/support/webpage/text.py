@@ -17,11 +17,13 @@ def run(data: bytes, url: str, media_type: str, charset: str, part: int) -> dict
 
 
 def read(data: bytes, url: str, media_type: str, charset: str) -> tuple[str, str]:
-    """The title, if any, and the text: Markdown for a web page. Raises ToolError if there is no text."""
+    """Return the title, if any, and the text, which is Markdown for a web page. Raises ToolError if there is none."""
     if media_type == "application/pdf":
         return "", "\n\n".join(f"## Page {number}\n\n{page}" for number, page in enumerate(pdf_pages(data), 1))
     text = _decode(data, charset)
-    title, text = _main_content(text, url) if "html" in (media_type or text[:1000].lower()) else ("", text)
+    title = ""
+    if "html" in (media_type or text[:1000].lower()):
+        title, text = _main_content(text, url)
     if not text.strip():
         raise ToolError("The page has no readable text. It may need JavaScript or a login; try another source.")
     return title, text
@@ -30,7 +32,7 @@ def read(data: bytes, url: str, media_type: str, charset: str) -> tuple[str, str
 def _decode(data: bytes, charset: str) -> str:
     import chardet
 
-    # chardet believes the first declaration that it meets, and the header's outranks the page's.
+    # chardet trusts the first charset declaration that it finds, and the HTTP header's must win over the page's.
     declared = f'<meta charset="{charset}">'.encode() if charset and b"\0" not in data[:1000] else b""
     encoding = chardet.detect(declared + data, max_bytes=len(data) + 100, prefer_superset=True)["encoding"]
     if encoding is None:
@@ -43,7 +45,7 @@ def _main_content(html: str, url: str) -> tuple[str, str]:
     from lxml.html import HTMLParser, document_fromstring  # type: ignore[import-untyped]
     from trafilatura.utils import repair_faulty_html
 
-    # trafilatura's own parser drops the rest of a page, in silence, once 256 tags have been left open.
+    # trafilatura's own parser silently drops the rest of a page once 256 tags have been left open.
     parser = HTMLParser(huge_tree=True, encoding="utf-8", remove_comments=True, remove_pis=True)
     tree = document_fromstring(f"<html>{repair_faulty_html(html, '')}".encode(), parser)
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):

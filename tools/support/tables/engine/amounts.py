@@ -3,7 +3,7 @@
 import re
 
 from . import literal
-from .conventions import MISSING, Conversion, Survey, matches, tally
+from .conventions import MISSING, Profile, matches, tally
 from .grid import Grid
 from .sheet import NATIVE
 
@@ -26,8 +26,9 @@ TYPOGRAPHIC, TYPED = "０１２３４５６７８９．，－−–", "012345678
 
 
 def _amount(figure: str, unit: str) -> str:
-    """A figure with an optional unit and one sign, which may be brackets or a minus at the end."""
-    before = f"(?:(?:{CURRENCY if unit == UNIT else unit}) ?)?" if unit else ""
+    """Build the pattern of a figure with an optional unit and one sign, which may be brackets or a trailing minus."""
+    prefix = CURRENCY if unit == UNIT else unit
+    before = f"(?:(?:{prefix}) ?)?" if unit else ""
     after = f"(?: ?(?:{unit}))?" if unit else ""
     forms = ("(?:[+-] ?)?{b}{f}{a}", "{b}-{f}", r"{b}\({b}{f}{a}\){a}", "{b}{f}-{a}")
     return "|".join(form.format(b=before, f=f"(?:{figure})", a=after) for form in forms)
@@ -47,19 +48,19 @@ def is_amount(cell: str) -> bool:
     return bool(ANY_AMOUNT.fullmatch(cell.translate(AS_TYPED)))
 
 
-def survey_amounts(grid: Grid, column: str, sample: list[str]) -> Survey:
-    """A unit or an odd digit that the sample lacks shows up among the misfits, and costs a second pass."""
+def profile_amounts(grid: Grid, column: str, sample: list[str]) -> Profile:
+    """Profile a column as numbers. A unit or a typographic digit that the sample lacks costs a second pass."""
     unit = next(filter(None, map(_unit, sample)), "")
-    survey = _survey(grid, column, column, unit)
-    if "other" in survey.counts:
+    profile = _profile(grid, column, column, unit)
+    if "other" in profile.counts:
         marked = f"{matches(column, _amount(ANY_FIGURE, UNIT))} AND NOT {matches(column, _amount(ANY_FIGURE, ''))}"
-        [(odd, late)] = grid.ask(f"""
+        [(odd, late)] = grid.sql(f"""
             SELECT bool_or(regexp_matches({column}, '[{TYPOGRAPHIC}]')), arg_min({column}, n) FILTER ({marked})
             FROM {grid.only(column)}""")
         if odd or (late and not unit):
             cell = f"translate({column}, '{TYPOGRAPHIC}', '{TYPED}')" if odd else column
-            survey = _survey(grid, column, cell, unit or _unit(late or ""))
-    return survey
+            profile = _profile(grid, column, cell, unit or _unit(late or ""))
+    return profile
 
 
 def _unit(cell: str) -> str:
@@ -67,8 +68,8 @@ def _unit(cell: str) -> str:
     return found[0] if found and is_amount(cell) else ""
 
 
-def _survey(grid: Grid, column: str, cell: str, unit: str) -> Survey:
-    """`cell` is SQL for the column's text."""
+def _profile(grid: Grid, column: str, cell: str, unit: str) -> Profile:
+    """Make one pass over the column, expecting one unit. `cell` is SQL for the column's text."""
     patterns = {convention: _amount(figure, unit.replace("$", r"\$")) for convention, figure in FIGURES.items()}
     point, comma = matches(cell, patterns[POINT]), matches(cell, patterns[COMMA])
     # Beside 25%, a bare 0.5 could be a half or a two-hundredth.
@@ -85,18 +86,15 @@ def _survey(grid: Grid, column: str, cell: str, unit: str) -> Survey:
     conversions = {}
     for convention, mark in ((POINT, "."), (COMMA, ",")):
         if set(counts) <= {"whole", "code"}:
-            conversions[convention] = Conversion("BIGINT", f"TRY_CAST({cell} AS BIGINT)")
+            conversions[convention] = ("BIGINT", f"TRY_CAST({cell} AS BIGINT)")
             continue
         fraction = f"regexp_matches({cell}, '[{mark}][0-9]|[0-9][eE][-+]|{NATIVE}')"
         possible = convention in counts or not {POINT, COMMA} & set(counts)
-        kind = (
-            "DOUBLE"
-            if not possible or grid.ask(f"SELECT 1 FROM {grid.only(column)} WHERE {fraction} LIMIT 1")
-            else "BIGINT"
-        )
+        whole = possible and not grid.sql(f"SELECT 1 FROM {grid.only(column)} WHERE {fraction} LIMIT 1")
+        kind = "BIGINT" if whole else "DOUBLE"
         sql = _convert(cell, convention, patterns[convention], unit, kind)
-        conversions[convention] = Conversion(kind, f"CASE WHEN NOT ({bare}) THEN {sql} END")
-    return Survey("number", conversions, counts, firsts, HINT, [f"is in {unit}"] if unit else [])
+        conversions[convention] = (kind, f"CASE WHEN NOT ({bare}) THEN {sql} END")
+    return Profile("number", conversions, counts, firsts, HINT, [f"is in {unit}"] if unit else [])
 
 
 def _convert(cell: str, convention: str, pattern: str, unit: str, kind: str) -> str:

@@ -1,4 +1,4 @@
-"""Counting how a column's cells can be read, under each of two rival conventions."""
+"""Counts how many of a column's cells fit each of two conventions, such as decimal point and decimal comma."""
 
 from dataclasses import dataclass, field
 
@@ -12,21 +12,15 @@ MISSING = (
 
 
 @dataclass(frozen=True)
-class Conversion:
-    type: str
-    sql: str
-
-
-@dataclass(frozen=True)
-class Survey:
-    """`counts` and `firsts` give the number of cells and the first row for each verdict.
+class Profile:
+    """How a column reads as numbers or dates. `counts` and `firsts` give each verdict's cell count and first row.
 
     A verdict is the one convention that reads the cell, or "same" if both agree, "either" if they differ,
     "missing" for a mark such as n/a, or "other". Numbers add "whole", "stored" and "code".
     """
 
     kind: str
-    conversions: dict[str, Conversion]
+    conversions: dict[str, tuple[str, str]]  # For each convention, the column's SQL type and the SQL that converts it.
     counts: dict[str, int]
     firsts: dict[str, int]
     hint: str  # How to convert {name} in SQL, once the person has said which convention holds.
@@ -42,8 +36,8 @@ class Survey:
 
 
 def tally(grid: Grid, column: str, whens: str, source: str = "") -> tuple[dict[str, int], dict[str, int]]:
-    """Counts and first rows by verdict. `whens` holds the branches of a CASE that gives the verdicts."""
-    found = grid.ask(f"""
+    """Return a Profile's `counts` and `firsts`. `whens` holds the branches of a CASE that gives the verdicts."""
+    found = grid.sql(f"""
         SELECT CASE {whens} WHEN {matches(column, MISSING)} THEN 'missing' ELSE 'other' END, count(*), min(n)
         FROM {source or grid.only(column)} WHERE {column} IS NOT NULL GROUP BY 1""")
     return {verdict: count for verdict, count, _ in found}, {verdict: first for verdict, _, first in found}

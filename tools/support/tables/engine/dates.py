@@ -5,7 +5,7 @@ import unicodedata
 from datetime import date
 
 from . import literal
-from .conventions import Conversion, Survey, matches, tally
+from .conventions import Profile, matches, tally
 from .grid import Grid
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -38,11 +38,11 @@ def is_date(cell: str) -> bool:
 
 
 def parse_day(text: str) -> tuple[date | None, date | None]:
-    """The date if the day comes first, and if the month does. They are the same where the form leaves no doubt."""
+    """Return the date read day first, and read month first. The two are equal if the text is not ambiguous."""
     if numeric := NUMERIC.fullmatch(text):
         first, mark, second, third = numeric.groups()
         if len(first) == 4:
-            return (_date(first, int(second), third),) * 2
+            return _date(first, int(second), third), _date(first, int(second), third)
         if mark == "." and len(text) < 8:  # a version, such as 1.2.10
             return None, None
         return _date(third, int(second), first), _date(third, int(first), second)
@@ -53,7 +53,8 @@ def parse_day(text: str) -> tuple[date | None, date | None]:
         return None, None
     months = [at for at, names in enumerate(MONTHS, 1) if f" {words[0]}" in f" {names}"]
     day, year = reversed(figures) if len(figures[0]) == 4 else figures
-    return (_date(year, months[0], day) if len(months) == 1 else None,) * 2
+    found = _date(year, months[0], day) if len(months) == 1 else None
+    return found, found
 
 
 def _date(year: str, month: int, day: str) -> date | None:
@@ -65,12 +66,11 @@ def _date(year: str, month: int, day: str) -> date | None:
         return None
 
 
-def survey_dates(grid: Grid, column: str) -> Survey:
-    """DuckDB reads ISO dates. Other days are few even in a long column, so Python reads each once."""
+def profile_dates(grid: Grid, column: str) -> Profile:
+    """Profile a column as dates. DuckDB parses ISO ones; Python parses each distinct other day, as they are few."""
     zoned = matches(column, rf"\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d)?{ZONE}")
-    [(timed, zones)] = grid.ask(
-        f"SELECT count(*), bool_or({zoned}) FROM {grid.only(column)} WHERE contains({column}, ':')"
-    )
+    cells = grid.only(column)
+    [(timed, zones)] = grid.sql(f"SELECT count(*), bool_or({zoned}) FROM {cells} WHERE contains({column}, ':')")
     kind = "TIMESTAMP" if timed else "DATE"
     notes = []
     if zones:
@@ -80,36 +80,29 @@ def survey_dates(grid: Grid, column: str) -> Survey:
     else:
         iso, colon = matches(column, ISO), f"strpos({column}, ':')"
         day = f"if({colon} > 3, rtrim(left({column}, {colon} - 3), ' T,'), {column})" if timed else column
-        texts = grid.ask(
-            f"SELECT DISTINCT {day} FROM {grid.only(column)} WHERE NOT {iso} AND strlen({column}) < 60 LIMIT {MAX_DAYS}"
-        )
+        not_iso = f"NOT {iso} AND strlen({column}) < 60"
+        texts = grid.sql(f"SELECT DISTINCT {day} FROM {cells} WHERE {not_iso} LIMIT {MAX_DAYS}")
         days = {text: found for (text,) in texts if any(found := parse_day(text))}
         sql = [f"CASE WHEN {iso} THEN TRY_CAST({column} AS {kind}) END"] * 2
         if days:
-            clock = f" + {_clock(column, colon)}" if timed else ""
+            time = f"replace(replace(upper(ltrim(substr({column}, {colon} - 2), 'T')), ' ', ''), '.M.', 'M')"
+            clock = f" + if({colon} > 3, try_strptime({time}, {CLOCKS})::TIME, TIME '00:00')" if timed else ""
             lookups = _lookups(grid, day, days)
             sql = [f"CASE WHEN {iso} THEN TRY_CAST({column} AS {kind}) ELSE {other}{clock} END" for other in lookups]
         if any(not re.search(r"\d{4}", text) for text in days):
             notes.append(f"has two-digit years, taken as {LAST_YEAR - 99} to {LAST_YEAR}")
     whens = f"""WHEN a = b THEN 'same' WHEN a != b THEN 'either'
         WHEN a IS NOT NULL THEN '{DAY_FIRST}' WHEN b IS NOT NULL THEN '{MONTH_FIRST}'"""
-    counts, firsts = tally(
-        grid, column, whens, f"(SELECT n, {column}, {sql[0]} AS a, {sql[1]} AS b FROM {grid.only(column)})"
-    )
-    conversions = {DAY_FIRST: Conversion(kind, sql[0]), MONTH_FIRST: Conversion(kind, sql[1])}
-    return Survey("date", conversions, counts, firsts, "convert with strptime({name}, FORMAT)", notes)
+    counts, firsts = tally(grid, column, whens, f"(SELECT n, {column}, {sql[0]} AS a, {sql[1]} AS b FROM {cells})")
+    conversions = {DAY_FIRST: (kind, sql[0]), MONTH_FIRST: (kind, sql[1])}
+    return Profile("date", conversions, counts, firsts, "convert with strptime({name}, FORMAT)", notes)
 
 
 def _lookups(grid: Grid, day: str, days: dict[str, tuple[date | None, date | None]]) -> list[str]:
-    """SQL that finds `day` among `days`, for each convention. An enum is a lookup that keeps the rows' order."""
-    [(count,)] = grid.ask("SELECT count(*) FROM duckdb_types() WHERE NOT internal")
+    """Build SQL that finds `day` in `days`, for each convention. An enum is a lookup that keeps the rows' order."""
+    [(count,)] = grid.sql("SELECT count(*) FROM duckdb_types() WHERE NOT internal")
     keys = literal("\x1f".join(days))
-    grid.ask(f"CREATE TYPE days{count} AS ENUM (SELECT unnest(string_split({keys}, chr(31))))")
+    grid.sql(f"CREATE TYPE days{count} AS ENUM (SELECT unnest(string_split({keys}, chr(31))))")
     place = f"enum_code(TRY_CAST({day} AS days{count}))::BIGINT + 1"
     lists = (",".join(str(found or "NULL") for found in reading) for reading in zip(*days.values(), strict=True))
     return [f"('[{listed}]'::DATE[])[{place}]" for listed in lists]
-
-
-def _clock(column: str, colon: str) -> str:
-    text = f"replace(replace(upper(ltrim(substr({column}, {colon} - 2), 'T')), ' ', ''), '.M.', 'M')"
-    return f"if({colon} > 3, try_strptime({text}, {CLOCKS})::TIME, TIME '00:00')"

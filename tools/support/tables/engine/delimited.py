@@ -1,4 +1,4 @@
-"""Splitting a CSV or TSV file into cells."""
+"""Splits a CSV or TSV file into cells."""
 
 import csv
 import re
@@ -30,7 +30,7 @@ def read(path: Path, encoding: str) -> Iterator[Sheet]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The one that gives the most rows the same number of cells."""
+    """Choose the delimiter that gives the most rows the same number of cells."""
     lines = [line for line in lines if line.strip() and not line.startswith(("#", "```"))] or lines
     if lines and (declared := re.match(r'"?sep=([\t;|,])', lines[0])):
         return declared[1]
@@ -49,7 +49,7 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _rows(path: Path, encoding: str, delimiter: str, notes: list[str]) -> Iterator[list[str]]:
-    """A lenient parser lets one stray quote swallow the rows after it, so it is trusted only a line at a time."""
+    """Parse strictly if possible. A lenient parser lets a stray quote swallow later rows, so it gets one line a row."""
     with path.open(encoding=encoding, errors="replace", newline="") as file:
         strict = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
         line = 0

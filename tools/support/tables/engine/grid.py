@@ -17,7 +17,7 @@ INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u2009": " ", "\u200b": "", "\ufeff": 
 
 
 class Grid:
-    """The view `cells` has each row's number `n` and its `columns`; `body` omits the rows that are set aside.
+    """The view `cells` has each row's number `n` and its `columns`; `body` is the same without the excluded rows.
 
     The last column holds whatever lay beyond the header's width. An empty cell is NULL.
     """
@@ -28,7 +28,7 @@ class Grid:
         self.notes: list[str] = []
 
     def fill(self, rows: Iterator[list[str]], scratch: Path, keep_empty: bool) -> None:
-        """Through a regular file, which is by far DuckDB's fastest way in."""
+        """Load the rows by way of a CSV file, which is by far the fastest way into DuckDB."""
         short, lost, number, longest = [], 0, self.first, 0
         with scratch.open("wb") as file:
             while chunk := list(islice(rows, CHUNK_CELLS // self.width + 1)):
@@ -54,39 +54,39 @@ class Grid:
         empty = "false" if keep_empty else f"coalesce({', '.join(self.columns)}) IS NULL"
         types = ", ".join(f"{column}: 'VARCHAR'" for column in self.columns)
         self.connection.execute(f"""
-            CREATE OR REPLACE TABLE raw AS SELECT *, {empty} AS aside
+            CREATE OR REPLACE TABLE raw AS SELECT *, {empty} AS excluded
             FROM read_csv({literal(str(scratch))}, columns = {{{types}}}, auto_detect = false, header = false,
                 delim = '{CELL}', quote = '{QUOTE}', escape = '{QUOTE}', new_line = '\\n',
                 max_line_size = {longest + 100}, buffer_size = {max(2 * longest + 200, 2**21)});
             CREATE OR REPLACE VIEW cells AS SELECT rowid + {self.first} AS n, * FROM raw;
-            CREATE OR REPLACE VIEW body AS FROM cells WHERE NOT aside""")
+            CREATE OR REPLACE VIEW body AS FROM cells WHERE NOT excluded""")
 
     def only(self, column: str) -> str:
-        """SQL for one column of `body`, with `n`. A query on the whole view takes longer the wider it is."""
-        return f"(SELECT rowid + {self.first} AS n, {column} FROM raw WHERE NOT aside)"
+        """Return SQL for one column of `body`, with `n`. A query on the whole view takes longer the wider it is."""
+        return f"(SELECT rowid + {self.first} AS n, {column} FROM raw WHERE NOT excluded)"
 
-    def ask(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
+    def sql(self, statement: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(statement).fetchall()
 
-    def set_aside(self, numbers: Iterable[int], aside: bool = True) -> None:
+    def exclude(self, numbers: Iterable[int], excluded: bool = True) -> None:
         if listed := ",".join(str(number - self.first) for number in numbers):
             places = f"SELECT unnest(string_split('{listed}', ','))::BIGINT"
-            self.connection.execute(f"UPDATE raw SET aside = {aside} WHERE rowid IN ({places})")
+            self.connection.execute(f"UPDATE raw SET excluded = {excluded} WHERE rowid IN ({places})")
 
     def cite(self, column: str, number: int) -> str:
-        [(cell,)] = self.ask(f"SELECT {column} FROM raw WHERE rowid = {number - self.first}")
+        [(cell,)] = self.sql(f"SELECT {column} FROM raw WHERE rowid = {number - self.first}")
         return f"{quote(cell)} in row {number}"
 
 
 def tidy(text: str) -> str:
-    """Text that looks the same is made the same: accents are composed, and special spaces made plain."""
+    """Make text that looks the same compare equal, by composing accents and replacing special spaces."""
     for special, plain in INVISIBLE.items():
         text = text.replace(special, plain)
     return unicodedata.normalize("NFC", text)
 
 
 def _lines(chunk: list[list[str]]) -> str:
-    """The rows as lines of tidy, trimmed cells. Most chunks need no work on each cell, which is five times slower."""
+    """Join rows into lines of tidy, trimmed cells. Cleaning cell by cell is five times slower, and seldom needed."""
     text = tidy("\n".join(map(CELL.join, chunk))) + "\n"
     regular = text.count("\n") == len(chunk) and text.count(CELL) == len(chunk) * (len(chunk[0]) - 1)
     if regular and not any(char in text for char in ("\r", "\t", QUOTE)) and not PADDED.search(text):

@@ -1,6 +1,7 @@
-"""Reading one attached file into a DuckDB file of typed tables."""
+"""Reads one attached file into a DuckDB file of typed tables."""
 
 import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -13,7 +14,7 @@ from .columns import Column, read_columns
 from .grid import Grid, tidy
 from .layout import Layout, find_layout
 from .names import GENERIC_SHEET, first_free, keywords, sql_name
-from .non_data_rows import find_suspects, judge_suspects, set_aside_notes
+from .non_data_rows import confirm_totals, exclude_repeats_and_footnotes, find_possible_totals
 from .query import fetch
 from .sheet import NATIVE, Sheet, quote, some
 
@@ -22,6 +23,7 @@ MAX_COLUMNS = 500
 HEAD_ROWS = 100
 PREVIEW_ROWS = 5
 OVERFLOW = "extra_cells"
+DAMAGED_SQLITE = "It is a damaged SQLite database ({}). Copy it again while no program has it open."
 TOO_MANY_TABLES = f"It has more than the limit of {MAX_TABLES} sheets or tables. Attach only those needed."
 
 
@@ -34,13 +36,16 @@ def run(memory: int, path: str, form: str, encoding: str, target: str, taken: li
         connection.execute(f"ATTACH {literal(target)} AS store (BLOCK_SIZE 65536)")
         connection.execute("SET disabled_compression_methods = 'fsst,zstd,alprd'")  # They are slow to try.
         reserved = keywords(connection)
-        for sheet in _sheets(file, form, encoding, remarks):
-            if len(tables) == MAX_TABLES:
-                raise ToolError(TOO_MANY_TABLES)
-            if table := _read(connection, sheet, f"__{len(tables)}", scratch, reserved, values):
-                tables.append(table)
-            elif sheet.name:
-                remarks.append(" ".join([f"The sheet {quote(sheet.name)} is empty.", *sheet.notes]))
+        try:
+            for sheet in _sheets(file, form, encoding, remarks):
+                if len(tables) == MAX_TABLES:
+                    raise ToolError(TOO_MANY_TABLES)
+                if table := _read(connection, sheet, f"__{len(tables)}", scratch, reserved, values):
+                    tables.append(table)
+                elif sheet.name:
+                    remarks.append(" ".join([f"The sheet {quote(sheet.name)} is empty.", *sheet.notes]))
+        except sqlite3.Error as error:  # Rows are read lazily, so damage can show at any point of the loop.
+            raise ToolError(DAMAGED_SQLITE.format(error)) from None
         if not tables:
             raise ToolError(" ".join(["It holds no table.", *remarks]))
         stem, names = sql_name(file.stem, reserved) or "data", set(taken)
@@ -74,16 +79,16 @@ def _read(connection: Connection, sheet: Sheet, name: str, scratch: Path, reserv
         return {}
     grid, layout = found
     notes = [*sheet.notes, *layout.notes, *grid.notes]
-    suspects = []
+    candidates = []
     if sheet.header is None:
-        notes += set_aside_notes(grid, layout.header)
-        suspects = find_suspects(grid)
+        notes += exclude_repeats_and_footnotes(grid, layout.header)
+        candidates = find_possible_totals(grid)
     names = _column_names(grid, layout.header, reserved, notes)
-    grid.set_aside(suspect.number for suspect in suspects)
+    grid.exclude(candidate.number for candidate in candidates)
     columns, reading = read_columns(grid, names, sheet.delimiter)
-    kept, verdicts = judge_suspects(grid, suspects, columns)
+    kept, verdicts = confirm_totals(grid, candidates, columns)
     if kept:
-        grid.set_aside(kept, aside=False)
+        grid.exclude(kept, excluded=False)
         columns, reading = read_columns(grid, names, sheet.delimiter)
     return _store(grid, name, columns, values) | {"sheet": sheet.name, "notes": notes + verdicts + reading}
 
@@ -97,7 +102,9 @@ def _fill(connection: Connection, sheet: Sheet, scratch: Path) -> tuple[Grid, La
         for row in sheet.rows:
             cells = [tidy(cell).strip() for cell in row] if any(row) else []
             head.append(cells)
-            if (filled := filled + any(cells)) == HEAD_ROWS:
+            if any(cells):
+                filled += 1
+            if filled == HEAD_ROWS:
                 break
         if not filled:
             return None
@@ -115,8 +122,8 @@ def _fill(connection: Connection, sheet: Sheet, scratch: Path) -> tuple[Grid, La
 
 
 def _column_names(grid: Grid, header: list[str], reserved: set[str], notes: list[str]) -> dict[str, str]:
-    """Names for the grid's columns, but for those with neither a heading nor a value."""
-    [counts] = grid.ask(f"SELECT {', '.join(f'count({column})' for column in grid.columns)} FROM body")
+    """Name the grid's columns, leaving out those with neither a heading nor a value."""
+    [counts] = grid.sql(f"SELECT {', '.join(f'count({column})' for column in grid.columns)} FROM body")
     names: dict[str, str] = {}
     changed = []
     for at, column in enumerate(grid.columns[:-1]):
@@ -131,7 +138,7 @@ def _column_names(grid: Grid, header: list[str], reserved: set[str], notes: list
     if counts[-1]:
         extra = grid.columns[-1]
         names[extra] = first_free(set(names.values()), OVERFLOW)
-        [(first,)] = grid.ask(f"SELECT min(n) FROM body WHERE {extra} IS NOT NULL")
+        [(first,)] = grid.sql(f"SELECT min(n) FROM body WHERE {extra} IS NOT NULL")
         notes.append(
             f"{counts[-1]} row(s) have more cells than the header (first: row {first}), so their values may be in "
             f"the wrong columns. The surplus is in {names[extra]}."
@@ -144,8 +151,8 @@ def _store(grid: Grid, table: str, columns: list[Column], values: int) -> Json:
     for column in columns:
         names.append(first_free(names, column.name))
     selected = ", ".join(f"({c.sql})::{c.type} AS {identifier(name)}" for c, name in zip(columns, names, strict=True))
-    grid.ask(f"CREATE TABLE store.{table} AS SELECT {selected} FROM body")
-    [(rows,)] = grid.ask(f"SELECT count(*) FROM store.{table}")
+    grid.sql(f"CREATE TABLE store.{table} AS SELECT {selected} FROM body")
+    [(rows,)] = grid.sql(f"SELECT count(*) FROM store.{table}")
     described = [
         {"name": name, "type": column.type, "values": _first_values(grid, table, identifier(name), values)}
         for name, column in zip(names, columns, strict=True)
@@ -155,10 +162,10 @@ def _store(grid: Grid, table: str, columns: list[Column], values: int) -> Json:
 
 
 def _first_values(grid: Grid, table: str, column: str, wanted: int) -> list[str]:
-    """The first distinct values. Only a column that starts with few of them is searched to its end."""
+    """Return the first distinct values. Only a column that starts with few of them is searched to its end."""
     present = f"SELECT {column} AS v FROM store.{table} WHERE {column} IS NOT NULL"
-    values = dict.fromkeys(value for (value,) in grid.ask(f"SELECT left(v::VARCHAR, 80) FROM ({present} LIMIT 200)"))
+    values = dict.fromkeys(value for (value,) in grid.sql(f"SELECT left(v::VARCHAR, 80) FROM ({present} LIMIT 200)"))
     if len(values) < wanted:
-        rest = grid.ask(f"SELECT left(v::VARCHAR, 80) FROM (SELECT DISTINCT v FROM ({present}) LIMIT {wanted})")
+        rest = grid.sql(f"SELECT left(v::VARCHAR, 80) FROM (SELECT DISTINCT v FROM ({present}) LIMIT {wanted})")
         values |= dict.fromkeys(sorted(value for (value,) in rest))
     return list(values)[:wanted]

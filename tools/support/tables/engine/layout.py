@@ -1,4 +1,4 @@
-"""Finding the header among a sheet's first rows."""
+"""Finds the header among a sheet's first rows."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ UNIT_LABEL = re.compile(rf"[(\[].*[)\]]|{UNIT}|[-#]|\w{{1,3}}/\w{{1,3}}|(?i:unit
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` counts the rows above the data. A column without a name has an empty one."""
+    """A sheet's header, in which a name may be empty. `start` is the number of rows above the data."""
 
     header: Row
     start: int
@@ -25,7 +25,7 @@ class Layout:
 
 
 def find_layout(head: list[Row]) -> Layout:
-    """`head` holds the first rows, trimmed; at least one is not empty."""
+    """Find the header and where the data starts. `head` holds the first rows, trimmed; at least one is not empty."""
     places = [at for at, row in enumerate(head) if any(row)]
     rows = [head[at] for at in places]
     at = _header_place(rows, places)
@@ -47,7 +47,7 @@ def find_layout(head: list[Row]) -> Layout:
 
 
 def _header_place(rows: list[Row], places: list[int]) -> int:
-    """The first row of a table's breadth, unless a row of names soon after outdoes all that precede it."""
+    """Pick the first row that is as wide as the table, unless a fuller row of names follows soon after it."""
     typical = sorted(map(_filled, rows))[len(rows) * 3 // 4]
     start = next(at for at, row in enumerate(rows) if _filled(row) * 2 > typical)
     if any(len(row) == len(rows[-1]) > 1 for row in rows[:start]) and _only_names_some(rows[start - 1], rows[start:]):
@@ -63,7 +63,8 @@ def _header_place(rows: list[Row], places: list[int]) -> int:
             break
         fuller = all(_breadth(other) < _breadth(row) for other in above)
         details = all(map(_is_detail, above)) and not (above[1:] and _fits(above[-1], kinds))
-        if (fuller and (apart or _tops(row, kinds))) or (details and apart and _tops(row, kinds)):
+        typed = _names_typed_column(row, kinds)
+        if (fuller and (apart or typed)) or (details and apart and typed):
             return at
     return start
 
@@ -87,7 +88,7 @@ def _is_comment(row: Row, below: list[Row]) -> bool:
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
-    """Numbers above numbers are data, unless they are years or count up, as the names of periods do."""
+    """Whether the row has numbers or dates like those below. Years, or numbers that count up, name periods instead."""
     kinds = _column_kinds(below)
     if not _fits(row, kinds):
         return False
@@ -100,9 +101,9 @@ def _is_data(row: Row, below: list[Row]) -> bool:
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
-    """Above text, "m" and "L" are sizes."""
+    """Whether the row gives each column's unit. Above a column of text, "m" and "L" are sizes and not units."""
     kinds = _column_kinds(below)
-    return _tops(row, kinds) and all(
+    return _names_typed_column(row, kinds) and all(
         UNIT_LABEL.fullmatch(cell) and (at in kinds or not cell.isalpha()) for at, cell in enumerate(row) if cell
     )
 
@@ -120,7 +121,7 @@ def _join(upper: Row, header: Row) -> Row:
 
 
 def _column_kinds(rows: list[Row]) -> dict[int, str]:
-    """The columns that mostly hold numbers or dates, and which."""
+    """Map each column that mostly holds numbers or dates to "number" or "date"."""
     columns = zip_longest(*rows[:20], fillvalue="")
     counts = (Counter(_kind(cell) for cell in column if cell).most_common(1) for column in columns)
     return {at: count[0][0] for at, count in enumerate(counts) if count and count[0][0]}
@@ -132,12 +133,16 @@ def _fits(row: Row, kinds: dict[int, str]) -> bool:
     return bool(matches) and all(matches)
 
 
-def _tops(row: Row, kinds: dict[int, str]) -> bool:
+def _names_typed_column(row: Row, kinds: dict[int, str]) -> bool:
     return any(_cell(row, at) for at in kinds)
 
 
 def _kind(cell: str) -> str:
-    return "" if len(cell) > 50 else "number" if is_amount(cell) else "date" if is_date(cell) else ""
+    if len(cell) > 50:
+        return ""
+    if is_amount(cell):
+        return "number"
+    return "date" if is_date(cell) else ""
 
 
 def _is_year(cell: str) -> bool:

@@ -17,11 +17,13 @@ def keywords(connection: Connection) -> set[str]:
 
 
 def sql_name(label: str, reserved: set[str]) -> str:
-    """Lower case with underscores, or empty. Accents stay, as "año" and "ano" are different words."""
+    """Make a lower-case name with underscores, which may be empty. Accents stay: "año" and "ano" are different."""
     text = unicodedata.normalize("NFKC", label).lower().replace("%", " pct ")
     words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text).split()
     name = "_".join(words)[:LENGTH]
-    return f"_{name}" if name[:1].isdigit() else f"{name}_" if name in reserved else name
+    if name[:1].isdigit():
+        return f"_{name}"
+    return f"{name}_" if name in reserved else name
 
 
 def first_free(taken: Container[str], *choices: str) -> str:

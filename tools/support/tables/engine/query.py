@@ -1,4 +1,4 @@
-"""Running one SELECT that a model wrote, over permitted tables only."""
+"""Runs one SELECT that a model wrote, over the permitted tables only."""
 
 import json
 import math
@@ -20,7 +20,7 @@ READ_ONLY = "The tables are read-only: send exactly one SELECT."
 
 
 def run(memory: int, sql: str, tables: dict[str, Json], max_rows: int) -> Json:
-    """The result's `columns`, which of them are `numeric`, its first `rows`, and the tables `used`."""
+    """Return the result's `columns`, which of them are `numeric`, its first `rows`, and the tables `used`."""
     with connect(memory, threads=1) as connection:
         used: list[str] = []
         try:
@@ -32,7 +32,7 @@ def run(memory: int, sql: str, tables: dict[str, Json], max_rows: int) -> Json:
             raise
         except duckdb.Error as error:
             message = re.sub(r"\n+LINE \d+:.*", "", str(error), flags=re.DOTALL)[:600]
-            columns = [f"{name}({', '.join(_spell(tables[name]))})"[:600] for name in used]
+            columns = [f"{name}({_columns(tables[name])})"[:600] for name in used]
             raise ToolError("\n".join([message, "The dialect is DuckDB. Fix the query and retry.", *columns])) from None
 
 
@@ -45,7 +45,7 @@ def _one_select(connection: Connection, sql: str) -> str:
 
 
 def _tables_used(connection: Connection, select: str, tables: dict[str, Json]) -> list[str]:
-    """Refuses a query that reads anything else, or that writes from inside a WITH."""
+    """List the tables that the query reads. Raises ToolError if it reads anything else, or writes inside a WITH."""
     nodes: list[Json] = []
 
     def collect(node: Json) -> Json:
@@ -77,7 +77,7 @@ def _tables_used(connection: Connection, select: str, tables: dict[str, Json]) -
 
 
 def _open(connection: Connection, tables: list[Json]) -> None:
-    """Make the tables visible, then shut the door: this is the guard, should a query slip past the check above."""
+    """Make the tables visible, then turn off file access. That still guards if a query gets past `_tables_used`."""
     for table in tables:
         name, path = identifier(table["name"]), literal(table["path"])
         if table["sample"]:
@@ -107,7 +107,7 @@ def fetch(result: duckdb.DuckDBPyRelation, max_rows: int) -> Json:
 
 
 def plain(cell: object) -> object:
-    """A cell as JSON carries it, without the noise in a float's last digits."""
+    """Convert a cell to a JSON value, without the rounding noise in a float's last digits."""
     if isinstance(cell, Decimal):
         return int(cell) if cell == cell.to_integral_value() else float(cell)
     if isinstance(cell, float):
@@ -120,5 +120,5 @@ def plain(cell: object) -> object:
     return cell
 
 
-def _spell(table: Json) -> list[str]:
-    return [f"{column['name']} {column['type']}" for column in table["columns"]]
+def _columns(table: Json) -> str:
+    return ", ".join(f"{column['name']} {column['type']}" for column in table["columns"])

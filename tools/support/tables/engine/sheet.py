@@ -8,7 +8,7 @@ NATIVE = "\x02"  # Starts a number that the file stored as one, so that its poin
 
 @dataclass
 class Sheet:
-    """`rows` includes the empty ones, so that row numbers are the spreadsheet's. Reading them may add `notes`."""
+    """One sheet. `rows` has the empty ones too, so that row numbers match the file's. Reading them may add `notes`."""
 
     name: str
     rows: Iterator[list[str]]
@@ -22,7 +22,7 @@ def native(number: float) -> str:
 
 
 def quote(*cells: str | None) -> str:
-    """Cells as a note shows them."""
+    """Format cells for quoting in a note."""
     text = " | ".join(" ".join(cell.removeprefix(NATIVE).split()) for cell in cells if cell)
     return f'"{text[:80]}{"…" if len(text) > 80 else ""}"'
 

@@ -1,4 +1,4 @@
-"""Reading the sheets of an XLSX file as they look on screen."""
+"""Reads the sheets of an XLSX file as they look on screen."""
 
 import posixpath
 import re
@@ -17,6 +17,7 @@ from vitrina import ToolError
 from .sheet import Sheet, native
 
 BLOCK_BYTES = 1_000_000
+DAMAGED = "It is damaged, too spread out, or no Excel workbook ({}). Save it again as XLSX."
 
 
 def read(path: Path) -> Iterator[Sheet]:
@@ -35,9 +36,7 @@ def read(path: Path) -> Iterator[Sheet]:
                     rows = _rows(book.get_sheet_by_name(about.name, load_merged_cells=True), digits, notes)
                     yield Sheet(about.name, rows, notes)
     except (CalamineError, ElementTree.ParseError, KeyError) as error:
-        raise ToolError(
-            f"It is damaged, too spread out, or no Excel workbook ({error}). Save it again as XLSX."
-        ) from None
+        raise ToolError(DAMAGED.format(error)) from None
 
 
 def _rows(cells: CalamineSheet, digits: dict[int, dict[int, int]], notes: list[str]) -> Iterator[list[str]]:
@@ -74,15 +73,15 @@ def _text(value: object) -> str:
         return value.value
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)
 
 
-# Calamine reports neither formats nor formulas, so what follows looks for two of them in the XML.
+# Calamine reports neither formats nor formulas, so the functions below look for them in the XML.
 
 
 def _parts(archive: ZipFile) -> dict[str, str]:
-    """Each sheet's file in the archive."""
+    """Map each sheet's name to its file in the archive."""
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", ""))[1:] for link in links}
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
@@ -90,7 +89,7 @@ def _parts(archive: ZipFile) -> dict[str, str]:
 
 
 def _paddings(archive: ZipFile) -> dict[bytes, int]:
-    """The styles that pad a number with zeros, as postcodes have, and to how many digits."""
+    """Find the styles that pad a number with zeros, as postcodes have, and to how many digits."""
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
@@ -100,7 +99,7 @@ def _paddings(archive: ZipFile) -> dict[bytes, int]:
 
 
 def _scan(archive: ZipFile, part: str, paddings: dict[bytes, int]) -> tuple[dict[int, dict[int, int]], int]:
-    """The padded cells' digits by row and column, and the number of formulas without a result."""
+    """Return the padded cells' widths by row and column, and the number of formulas without a result."""
     padded = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]* s="(%b)"' % b"|".join(paddings))
     digits: dict[int, dict[int, int]] = defaultdict(dict)
     uncalculated, rest = 0, b""
