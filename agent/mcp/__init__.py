@@ -1,4 +1,4 @@
-"""The MCP client. The SDK is slow to import, so only `link` and `transports` use it, once a server is connected."""
+"""The MCP client. The SDK is slow to import, so the modules that use it load only when a server connects."""
 
 from vitrina.agent.mcp.config import ServerConfig, host_servers, parse_servers
 from vitrina.agent.mcp.connections import Connections, Server

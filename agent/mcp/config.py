@@ -24,7 +24,7 @@ VARIABLE = re.compile(r"\$\{(?:env:)?([^{}]+?)(?::-([^{}]*))?\}")
 
 @dataclass(frozen=True, repr=False)
 class ServerConfig:
-    """A command to run or a URL to reach. Raises Refused if it is neither, unless `problem` says why."""
+    """A server's command or URL. Invalid values raise Refused, unless `problem` already says what is wrong."""
 
     name: str
     command: str = ""
@@ -61,7 +61,7 @@ class ServerConfig:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
     def hide(self, text: str) -> str:
-        """What a server or a library said, without the values here that may be secret."""
+        """Mask every value of this config that may be a secret, in text from a server or a library."""
         url = urlsplit(self.url)
         in_url = [url.username or "", url.password or "", url.query]
         in_url += [part for part in url.path.split("/") if len(part) >= 12]
@@ -70,18 +70,18 @@ class ServerConfig:
         values += [word for value in self.headers.values() for word in value.split()[-1:]]  # Bearer TOKEN
         values += [password for arg in self.args for password in re.findall(r"://[^/@:]*:([^/@]+)@", arg)]
         for value in sorted(set(values), key=len, reverse=True):
-            if len(value) >= 4:  # A shorter one is a switch such as DEBUG=1, and would blot out any number.
+            if len(value) >= 4:  # A shorter one is a switch such as DEBUG=1, and would mask every number.
                 text = text.replace(value, "•••")
         return text
 
 
 def parse_servers(text: str | bytes) -> list[ServerConfig]:
-    """The servers in what a person typed or uploaded, less the disabled ones. `${VAR}` stays as it is."""
+    """Parse what a user typed or uploaded, skipping disabled servers. `${VAR}` is not expanded."""
     return [_config(name, entry) for name, entry in _entries(text).items()]
 
 
 def host_servers(access: Access) -> list[ServerConfig]:
-    """The servers in the host's file that this person may use. A faulty entry comes back with its `problem`."""
+    """Read the servers in the host's file that this user may use. An invalid entry comes back with its `problem`."""
     named = os.environ.get("VITRINA_MCP_CONFIG", "").strip()
     file = Path(named).expanduser() if named else settings.home() / "mcp.json"
     shared = settings.listed("VITRINA_VISITOR_MCP")
@@ -118,11 +118,9 @@ def _entries(text: str | bytes) -> Json:
         raise Refused(f"This cannot be read as JSON. An example: {EXAMPLE}") from None
     match document:
         case {"mcpServers": dict(servers)} | {"servers": dict(servers)} | {"mcp": {"servers": dict(servers)}}:
-            return {
-                name: entry
-                for name, entry in servers.items()
-                if not (isinstance(entry, dict) and entry.get("disabled") in (True, "true"))
-            }
+            objects = {name: entry for name, entry in servers.items() if isinstance(entry, dict)}
+            disabled = {name for name, entry in objects.items() if entry.get("disabled") in (True, "true")}
+            return {name: entry for name, entry in servers.items() if name not in disabled}
     raise Refused(f'The JSON needs an "mcpServers" object. An example: {EXAMPLE}')
 
 
@@ -136,7 +134,7 @@ def _config(name: str, entry: Any) -> ServerConfig:
 
     def get(key: str, kind: type, shape: str) -> Any:
         value = kind() if entry.get(key) is None else entry[key]
-        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        items = value.values() if isinstance(value, dict) else value
         if not isinstance(value, kind) or not all(isinstance(item, str | int | float) for item in items):
             raise Refused(f'"{key}" of the server {name} must be {shape}.')
         return value

@@ -1,4 +1,4 @@
-"""The servers of one page session. Any thread may call these; the work happens on the loop."""
+"""The MCP servers of one browser session. Any thread may call these methods; the work runs on the event loop."""
 
 import asyncio
 import threading
@@ -21,7 +21,7 @@ VISITOR_SERVERS = 3
 
 
 class Server:
-    """One server, as the page shows it. One that was ready and then failed keeps its tools, which still connect."""
+    """One server, as the page shows it. If it fails after being ready, it keeps its tools, which reconnect."""
 
     def __init__(self, config: ServerConfig, access: Access, *, from_host: bool) -> None:
         self.name, self.from_host = config.name, from_host
@@ -63,7 +63,7 @@ class Server:
             await in_thread(load, "vitrina.agent.mcp.link")
             from vitrina.agent.mcp.tools import make_tools
 
-            link = self._open(lasting=True)
+            link = self._open(keep_open=True)
             await link.settled.wait()
             if link.problem:
                 raise Refused(link.report)
@@ -79,27 +79,27 @@ class Server:
             if link:
                 link.release()
 
-    def _open(self, *, lasting: bool) -> "Link":
+    def _open(self, *, keep_open: bool) -> "Link":
         from vitrina.agent.mcp.link import Link
         from vitrina.agent.mcp.tools import TRUSTED, VISITOR
 
-        self._link = Link(self._config, VISITOR if self._guarded else TRUSTED, lasting=lasting)
+        self._link = Link(self._config, VISITOR if self._guarded else TRUSTED, keep_open=keep_open)
         self._links.add(self._link)
         return self._link
 
-    async def _call(self, name: str, arguments: Json, again: bool = True) -> Output:
-        """A turn can outlive its page session or the server's process, so this connects if it has to."""
-        from vitrina.agent.mcp.link import Failed, Forgotten
+    async def _call(self, name: str, arguments: Json, retry: bool = True) -> Output:
+        """Call a tool, connecting first if need be: a turn can outlive its browser session or the server's process."""
+        from vitrina.agent.mcp.link import CallFailed, SessionExpired
         from vitrina.agent.mcp.results import as_output
 
         if self._removed:
             raise ToolError(f"The MCP server {self.name} was removed. Go on without its tools.")
-        link = self._link if self._link and not self._link.problem else self._open(lasting=False)
+        link = self._link if self._link and not self._link.problem else self._open(keep_open=False)
         try:
             result = await link.call(name, arguments)
-        except Failed as error:
-            if again and isinstance(error, Forgotten):
-                return await self._call(name, arguments, again=False)
+        except CallFailed as error:
+            if retry and isinstance(error, SessionExpired):
+                return await self._call(name, arguments, retry=False)
             raise ToolError(f"The MCP server {self.name} {error}") from None
         output = await in_thread(as_output, result)
         if result.is_error:
@@ -108,7 +108,7 @@ class Server:
 
 
 class Connections:
-    """Connects in the background: watch each server's `state`, or `wait`."""
+    """A session's servers. They connect in the background, so check each server's `state`, or call `wait`."""
 
     def __init__(self, access: Access) -> None:
         self.access = access
@@ -127,7 +127,7 @@ class Connections:
         self._start(config, from_host=False)
 
     def add_host_servers(self) -> None:
-        """Connect to those that are not here yet. Raises Refused if the host's file cannot be read."""
+        """Connect to the host's servers that are not added yet. Raises Refused if their file cannot be read."""
         for config in host_servers(self.access):
             self._start(config, from_host=True)
 

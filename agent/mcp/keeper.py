@@ -13,7 +13,7 @@ from pathlib import Path
 
 
 def keep(app: int, command: list[str]) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: None)  # It is meant for the server, which this must outlive.
+    signal.signal(signal.SIGTERM, lambda *_: None)  # The signal is for the server; this process must outlive it.
     try:
         server = subprocess.Popen(command)
     except OSError as error:
@@ -27,7 +27,7 @@ def keep(app: int, command: list[str]) -> None:
     waiter.join(0.5)  # Most servers exit by themselves at the end of their input.
     os.killpg(os.getpid(), signal.SIGTERM)
     waiter.join(1)
-    time.sleep(0.1)  # For the server's own children.
+    time.sleep(0.1)  # Give the server's own children time to exit.
     os.killpg(os.getpid(), signal.SIGKILL)
 
 

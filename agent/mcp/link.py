@@ -1,4 +1,4 @@
-"""One connection to a server, from its start to its end. Everything here runs on the loop."""
+"""One connection to a server, from its start to its end. Everything here runs on the event loop."""
 
 import asyncio
 import json
@@ -17,9 +17,9 @@ from mcp_types import METHOD_NOT_FOUND, CallToolResult, JSONRPCRequest
 from pydantic import ValidationError
 
 from vitrina.agent.errors import Refused
-from vitrina.agent.mcp import transports
 from vitrina.agent.mcp.config import ServerConfig
 from vitrina.agent.mcp.tools import Limits
+from vitrina.agent.mcp.transports import http, stdio
 from vitrina.agent.transcript import Json
 
 CONNECT_SECONDS = 60  # The first run of npx or uvx downloads the server.
@@ -29,26 +29,26 @@ VISITOR_REQUEST_CHARACTERS = 100_000
 for logger in ("mcp", "client"):
     logging.getLogger(logger).setLevel(logging.CRITICAL)
 
-# Libraries would import these at first use, on the loop.
+# Libraries would import these on first use, which would block the event loop.
 for module in ("anyio._backends._asyncio", "httpcore2", "vitrina.agent.mcp.results"):
     import_module(module)
 
 _running: set[asyncio.Task[None]] = set()
 
 
-class Failed(Exception):
+class CallFailed(Exception):
     """A call got no result. The message holds no secret."""
 
 
-class Forgotten(Failed):
+class SessionExpired(CallFailed):
     """The server no longer knows this connection, so it did not run the call."""
 
 
 class Link:
-    """Starts connecting at once. Unless it is `lasting`, it ends as soon as no call is using it."""
+    """A connection, which starts to connect at once. Without `keep_open`, it ends as soon as no call is using it."""
 
-    def __init__(self, config: ServerConfig, limits: Limits, *, lasting: bool) -> None:
-        self.config, self.limits, self.lasting = config, limits, lasting
+    def __init__(self, config: ServerConfig, limits: Limits, *, keep_open: bool) -> None:
+        self.config, self.limits, self.keep_open = config, limits, keep_open
         self.problem = ""  # Once set, it takes no more calls.
         self.listing: dict[str, Json] = {}
         self.settled = asyncio.Event()
@@ -66,19 +66,19 @@ class Link:
         self._scope.cancel()
 
     def release(self) -> None:
-        """End, once the calls under way are over."""
-        self.lasting = False
+        """End the connection once the calls in progress have finished."""
+        self.keep_open = False
         if not self._calls:
             self.end()
 
     @property
     def report(self) -> str:
-        """The problem, with the last words of a server that died."""
-        words = self.config.hide(self._stderr.decode(errors="replace")).strip()[-600:]
-        return self.problem + (f" Its last output: {words}" if words else "")
+        """The problem, followed by the end of the server's standard error, if it wrote any."""
+        output = self.config.hide(self._stderr.decode(errors="replace")).strip()[-600:]
+        return self.problem + (f" Its last output: {output}" if output else "")
 
     async def call(self, name: str, arguments: Json) -> CallToolResult:
-        """Raises Failed. Cancelling it returns at once, while a task of its own tells the server."""
+        """Call a tool, or raise CallFailed. Cancelling returns at once, while a separate task tells the server."""
         self._calls += 1
         task = asyncio.create_task(self._call(name, arguments))
         task.add_done_callback(self._call_ended)
@@ -89,29 +89,29 @@ class Link:
 
     def _call_ended(self, task: asyncio.Task[CallToolResult]) -> None:
         self._calls -= 1
-        if not self.lasting:
+        if not self.keep_open:
             self.release()
 
     async def _call(self, name: str, arguments: Json) -> CallToolResult:
         await self.settled.wait()
         if not self._client:
-            raise Failed(f"could not be reached. {self.report}")
+            raise CallFailed(f"could not be reached. {self.report}")
         try:
             return await self._client.call_tool(name, arguments)
         except (SessionNotFoundError, ConnectionClosedError) as error:
-            self.problem, self.lasting = self.problem or self._explain(error), False
+            self.problem, self.keep_open = self.problem or self._explain(error), False
             if isinstance(error, SessionNotFoundError):
-                raise Forgotten("keeps ending its sessions.") from None
-            raise Failed(f"gave no result, though the call may have taken effect. {self.report}") from None
+                raise SessionExpired("keeps ending its sessions.") from None
+            raise CallFailed(f"gave no result, though the call may have taken effect. {self.report}") from None
         except Exception as error:
-            raise Failed(f"could not run the call. {self._explain(error)}") from None
+            raise CallFailed(f"could not run the call. {self._explain(error)}") from None
 
     async def _run(self) -> None:
         try:
             with self._scope:
                 # Checking results against their schemas would run the server's regular expressions here.
-                async with Client(self._streams(), middleware=[self._note], validate_tool_results=False) as client:
-                    if self.lasting:
+                async with Client(self._streams(), middleware=[self._record], validate_tool_results=False) as client:
+                    if self.keep_open:
                         await self._list(client)
                     self._client, self._scope.deadline = client, math.inf
                     self.settled.set()
@@ -125,13 +125,9 @@ class Link:
 
     @asynccontextmanager
     async def _streams(self) -> AsyncIterator[Any]:
-        """The transport, with what it receives passing through `_relay`."""
+        """Open the transport, and pass what it receives through `_relay`."""
         config = self.config
-        transport = (
-            transports.http(config, self.limits.guarded, self.end)
-            if config.url
-            else transports.stdio(config, self._stderr)
-        )
+        transport = http(config, self.limits.guarded, self.end) if config.url else stdio(config, self._stderr)
         sender, receiver = anyio.create_memory_object_stream[Any]()
         with sender, receiver:
             async with transport as (incoming, outgoing), anyio.create_task_group() as group:
@@ -140,16 +136,17 @@ class Link:
                 group.cancel_scope.cancel()
 
     async def _relay(self, incoming: Any, sender: Any) -> None:
-        """Notices a server that exits between calls, and one that piles up requests for us to answer."""
+        """Forward the server's messages. End the connection if it exits, or floods us with requests of its own."""
         asked = 0
         with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             async for item in incoming:
-                if self.limits.guarded and isinstance(request := getattr(item, "message", None), JSONRPCRequest):
+                request = getattr(item, "message", None)
+                if self.limits.guarded and isinstance(request, JSONRPCRequest):
                     asked += 500 + len(request.model_dump_json())
                     if asked > VISITOR_REQUEST_CHARACTERS:
                         self.end("It sent too many requests of its own.")
                 await sender.send(item)
-            if self._client:  # Until then, the request that fails has the better reason.
+            if self._client:  # While connecting, the request that fails gives a better reason.
                 self.end(self._gone)
 
     async def _list(self, client: Client) -> None:
@@ -162,8 +159,8 @@ class Link:
         while page.next_cursor:
             page = await client.list_tools(cursor=page.next_cursor)
 
-    async def _note(self, request: Any, call_next: Any) -> Any:
-        """Keeps listed tools as they came. The SDK gets only what it needs, as one odd schema would fail them all."""
+    async def _record(self, request: Any, call_next: Any) -> Any:
+        """Keep the listed tools as they came. The SDK gets minimal schemas, since one odd schema fails them all."""
         result = await call_next(request)
         if request.method != "tools/list" or not isinstance(result.get("tools"), list):
             return result
@@ -171,7 +168,7 @@ class Link:
         self._listed_characters += 1000 + len(json.dumps(tools))  # So even endless empty pages reach the limit.
         self.listing |= {tool["name"]: tool for tool in tools}
         self.limits.check(len(self.listing), self._listed_characters)
-        return result | {"tools": [{"name": tool["name"], "inputSchema": _outline(tool)} for tool in tools]}
+        return result | {"tools": [{"name": tool["name"], "inputSchema": _minimal_schema(tool)} for tool in tools]}
 
     def _explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
@@ -194,8 +191,8 @@ class Link:
         return f"{type(error).__name__}: {self.config.hide(str(error))[:300]}"
 
 
-def _outline(tool: Json) -> Json:
-    """The SDK reads the properties, to learn which arguments go in headers too."""
+def _minimal_schema(tool: Json) -> Json:
+    """Keep only the properties, which the SDK reads to learn which arguments also go in HTTP headers."""
     match tool:
         case {"inputSchema": {"properties": dict(properties)}}:
             return {"type": "object", "properties": {k: v for k, v in properties.items() if isinstance(v, dict)}}

@@ -1,16 +1,15 @@
-"""A server's result, as text for the model and displays for the person."""
+"""Turns a server's result into text for the model and displays for the user."""
 
 import base64
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from mcp_types import CallToolResult
 
 from vitrina.agent.displays import Code, Display, Image, Link, Links
 from vitrina.agent.hosting.limits import MB
 from vitrina.agent.tool import Output
-
-if TYPE_CHECKING:
-    from mcp_types import CallToolResult
 
 IMAGES = 10
 IMAGE_BYTES = 5 * MB
@@ -24,7 +23,7 @@ SIGNATURES: dict[Any, bytes] = {
 }
 
 
-def as_output(result: "CallToolResult") -> Output:
+def as_output(result: CallToolResult) -> Output:
     texts: list[str] = []
     notes: list[str] = []  # For the model, in place of what the person is shown.
     images: list[Image] = []
@@ -56,14 +55,14 @@ def as_output(result: "CallToolResult") -> Output:
     if result.structured_content is not None and not _repeats(result.structured_content, texts):
         texts.append(json.dumps(result.structured_content, ensure_ascii=False))
 
-    displays: list[Display] = [*images, *([Links(links[:LINKS])] if links else [])]
+    displays: list[Display] = [*images, Links(links[:LINKS])] if links else [*images]
     if displays and (text := "\n\n".join(texts)):  # Displays take the place of the text on the card.
         displays.insert(0, Code(text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + " …"))
     return Output("\n\n".join(texts + notes), *displays)
 
 
 def _image(data: str) -> Image | None:
-    """Judged by its first bytes, since servers mislabel. SVG is left out, because it can hold scripts."""
+    """Recognise an image by its first bytes, since servers mislabel them. SVG is left out, as it can hold scripts."""
     content = _decode(data)
     for media_type, signature in SIGNATURES.items():
         if re.match(signature, content) and len(content) <= IMAGE_BYTES:
@@ -79,7 +78,7 @@ def _decode(data: str) -> bytes:
 
 
 def _repeats(structured: Any, texts: list[str]) -> bool:
-    """Servers should send structured content as text too, and some wrap it in an object with one key."""
+    """Whether the text already has the structured content, which some servers wrap in an object with one key."""
     values = [_value(text) for text in texts]
     forms = [*texts, *values, texts, values]
     wrapped = list(structured.values()) if isinstance(structured, dict) and len(structured) == 1 else []

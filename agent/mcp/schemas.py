@@ -1,4 +1,4 @@
-"""Whatever a server gives as a schema, rewritten in the plain part of JSON Schema that every provider takes.
+"""Rewrites a server's tool schema in the subset of JSON Schema that every provider accepts.
 
 The result has no references and no regular expressions. What it cannot express is left for the server to check.
 """
@@ -16,8 +16,8 @@ BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
 
 
-def acceptable(schema: Any) -> Json:
-    """An object with properties, and no alternatives at the top."""
+def simplify(schema: Any) -> Json:
+    """Return the schema as an object with properties, and with no `anyOf` at the top level."""
     top = _flatten(_Rewriter(schema).rewrite(schema, ()))
     required = top.get("required", [])
     properties = top.get("properties", {})
@@ -56,13 +56,13 @@ class _Rewriter:
         parts = [self.rewrite(part, above) for part in [self._target(node.get("$ref")), *_list(node.get("allOf"))]]
         plain = _all_of([*filter(None, parts), plain])
         if "array" in _list(plain.get("type")) or plain.get("type") == "array":
-            plain.setdefault("items", {})  # OpenAI insists.
-        if node.get("nullable") is True:  # OpenAPI's way.
+            plain.setdefault("items", {})  # OpenAI rejects an array without it.
+        if node.get("nullable") is True:  # This is how OpenAPI allows null.
             return {"anyOf": [plain, {"type": "null"}]}
         return plain
 
     def _target(self, reference: Any) -> Any:
-        """What a reference within this schema points to, while there is room to write it out."""
+        """Return what a local `$ref` points to, or None once inlining it would make the schema too large."""
         if not (isinstance(reference, str) and reference.startswith("#/")):
             return None
         node = self.root
@@ -79,7 +79,7 @@ class _Rewriter:
 
 
 def _keywords(node: Json) -> Json:
-    """Those that hold no other schema, if they are well formed."""
+    """Copy the keywords that hold no nested schema, if they are well formed."""
     plain: Json = {}
     types = _list(node.get("type")) or [node.get("type")]
     if all(kind in TYPES for kind in types):
@@ -94,12 +94,13 @@ def _keywords(node: Json) -> Json:
         plain["required"] = list(dict.fromkeys(required))
     plain |= {key: node[key] for key in BOUNDS if type(node.get(key)) in (int, float)}
     plain |= {key: node[key] for key in COUNTS if type(node.get(key)) is int and node[key] >= 0}
-    plain |= {"default": node["default"]} if "default" in node else {}
+    if "default" in node:
+        plain["default"] = node["default"]
     return {key: value for key, value in plain.items() if _is_finite(value)}
 
 
 def _all_of(parts: list[Json]) -> Json:
-    """One schema with the properties and requirements of all. For other keywords the last one wins."""
+    """Merge schemas, keeping the properties and requirements of all. For other keywords the last one wins."""
     merged: Json = {}
     properties: Json = {}
     for part in parts:
@@ -114,7 +115,7 @@ def _all_of(parts: list[Json]) -> Json:
 
 
 def _flatten(schema: Json) -> Json:
-    """Offer the properties of every alternative, require what all of them do, and say the rest in words."""
+    """Replace `anyOf` with the properties of all its options. Require what they all require, and describe the rest."""
     options = [_flatten(option) for option in schema.pop("anyOf", []) if option.get("type") != "null"]
     if not options:
         return schema

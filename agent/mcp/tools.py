@@ -1,23 +1,30 @@
-"""A server's listing, made into ordinary tools."""
+"""Turns the tools that a server lists into ordinary Tool objects, which check their arguments before a call."""
 
 import hashlib
 import json
 import re
+import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
+from jsonschema import Draft202012Validator, validators
 from pydantic_core import from_json
 
 from vitrina.agent.errors import Refused
-from vitrina.agent.mcp.schemas import acceptable
-from vitrina.agent.mcp.validation import validate
+from vitrina.agent.mcp.schemas import simplify
 from vitrina.agent.tool import Output, Tool
 from vitrina.agent.transcript import Json
 
 CALL_SECONDS = 120
 DESCRIPTION_CHARACTERS = 10_000
+CPU_SECONDS = 0.03  # Arguments are checked on the event loop, so the time for that is capped.
 
 Caller = Callable[[str, Json], Awaitable[Output]]
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 @dataclass(frozen=True)
@@ -38,20 +45,20 @@ VISITOR = Limits(100, 300_000, guarded=True)
 
 
 def make_tools(server: str, listing: Sequence[Json], limits: Limits, call: Caller) -> tuple[Tool, ...]:
-    """Names are `server__tool`. No built-in name has two underscores in a row, and no prefix does."""
+    """Make tools named `server__tool`. Names cannot clash, as no prefix or built-in name has a double underscore."""
     prefix = _fit(server, r"[A-Za-z](_?[A-Za-z0-9-])*", 24) + "__"
     tools: dict[str, Tool] = {}
     characters = 0
     for listed in listing:
         tool = _tool(prefix + _fit(listed["name"], r"[\w-]+", 64 - len(prefix)), listed, call)
         tools[tool.name] = tool
-        characters += len(json.dumps(tool.schema))  # Writing references out makes a schema grow.
+        characters += len(json.dumps(tool.schema))  # Inlining references makes a schema grow.
         limits.check(len(tools), characters)
     return tuple(tools.values())
 
 
 def _tool(name: str, listed: Json, call: Caller) -> Tool:
-    remote_name, schema = listed["name"], acceptable(listed.get("inputSchema"))
+    remote_name, schema = listed["name"], simplify(listed.get("inputSchema"))
     keys = {key: _fit(key, r"[\w.-]+", 64) for key in schema["properties"]}  # Anthropic refuses `$top` and `ids[]`.
     schema["properties"] = {keys[key]: value for key, value in schema["properties"].items()}
     if "required" in schema:
@@ -60,7 +67,7 @@ def _tool(name: str, listed: Json, call: Caller) -> Tool:
 
     def parse(text: str) -> Json:
         arguments: Json = from_json(text, allow_inf_nan=False)
-        validate(arguments, schema)
+        _validate(arguments, schema)
         return arguments
 
     async def function(**arguments: object) -> Output:
@@ -75,8 +82,35 @@ def _tool(name: str, listed: Json, call: Caller) -> Tool:
 
 
 def _fit(name: str, pattern: str, length: int) -> str:
-    """The name if it fits, or else a likeness with a digest that keeps it apart from others, whatever they are."""
+    """Return the name if it fits the pattern and length, or else a cleaned-up name with a hash that keeps it unique."""
     if len(name) <= length and re.fullmatch(pattern, name, re.ASCII):
         return name
-    likeness = "_".join(re.findall(r"[A-Za-z0-9-]+", name)).lstrip("0123456789-_")[: length - 9].rstrip("_")
-    return f"{likeness or 'mcp'}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    cleaned = "_".join(re.findall(r"[A-Za-z0-9-]+", name)).lstrip("0123456789-_")[: length - 9].rstrip("_")
+    return f"{cleaned or 'mcp'}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
+    def check(*arguments: Any) -> Any:
+        if time.thread_time() > _deadline.get():
+            raise TimeoutError
+        return keyword(*arguments)
+
+    return check
+
+
+_Validator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator, {name: _timed(keyword) for name, keyword in Draft202012Validator.VALIDATORS.items()}
+)
+
+
+def _validate(arguments: Json, schema: Json) -> None:
+    """Raise ValueError naming the first few errors. If time runs out, the rest is left for the server to check."""
+    json.dumps(arguments, allow_nan=False)  # 1e999 reads as infinity, and would be sent as null.
+    _deadline.set(time.thread_time() + CPU_SECONDS)
+    problems = []
+    with suppress(TimeoutError):
+        for error in islice(_Validator(schema).iter_errors(arguments), 5):
+            message = error.message if len(error.message) <= 300 else f"{error.message[:100]} … {error.message[-200:]}"
+            problems.append(f"{'.'.join(map(str, error.path))}: {message}" if error.path else message)
+    if problems:
+        raise ValueError("; ".join(problems))

@@ -1,4 +1,4 @@
-"""The two ways to reach a server: a child process, or HTTP, which is fenced in when a visitor chose the URL."""
+"""The two ways to reach a server: a child process, or HTTP, which is restricted when a visitor chose the URL."""
 
 import asyncio
 import os
@@ -53,7 +53,7 @@ def _keep_end(pipe: int, end: bytearray) -> None:
 
 @asynccontextmanager
 async def http(config: ServerConfig, guarded: bool, end: Callable[[str], None]) -> AsyncIterator[Any]:
-    """Reach the URL. `end` is told of the failures whose reason the SDK would swallow."""
+    """Connect to the URL. `end` is called with the reason for a failure that the SDK would hide."""
 
     async def check(response: httpx2.Response) -> None:
         if response.request.method == "POST" and response.status_code == 401:
@@ -79,7 +79,7 @@ async def http(config: ServerConfig, guarded: bool, end: Callable[[str], None]) 
 
 
 class VisitorTransport(PublicTransport):
-    """Reaches public addresses only, and holds at most VISITOR_REPLY_BYTES of all open replies together."""
+    """A transport that reaches only public addresses, and holds at most VISITOR_REPLY_BYTES of open replies in all."""
 
     def __init__(self, end: Callable[[str], None]) -> None:
         super().__init__()
@@ -90,7 +90,7 @@ class VisitorTransport(PublicTransport):
             return httpx2.Response(405)
         request.headers["accept-encoding"] = "identity"
         response = await super().handle_async_request(request)
-        response.headers.pop("set-cookie", None)  # The jar has no limit.
+        response.headers.pop("set-cookie", None)  # The client's cookie jar has no size limit.
         if response.headers.get("content-encoding", "identity").lower() != "identity":
             await response.aclose()
             self.refuse("It sent a compressed reply, which was not asked for.")

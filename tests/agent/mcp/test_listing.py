@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from tests.agent.mcp.helpers import tools_of
 from vitrina.agent.mcp import ServerConfig
-from vitrina.agent.mcp.schemas import acceptable
+from vitrina.agent.mcp.schemas import simplify
 from vitrina.agent.mcp.tools import TRUSTED, make_tools
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
@@ -44,7 +44,7 @@ def tool_with(schema):
     ],
 )
 def test_an_odd_schema_becomes_a_plain_one(odd, plain):
-    assert acceptable(odd) == plain
+    assert simplify(odd) == plain
 
 
 WORDS = "type properties required items prefixItems anyOf oneOf allOf $ref enum additionalProperties minimum maxItems"
@@ -63,7 +63,7 @@ def test_any_junk_becomes_a_valid_schema(top, inner):
 
 def test_references_that_double_at_each_step_stay_small():
     steps = {str(n): holding(**{side: {"$ref": f"#/$defs/{n + 1}"} for side in "abcd"}) for n in range(40)}
-    assert len(json.dumps(acceptable({"$ref": "#/$defs/0", "$defs": steps}))) < 50_000
+    assert len(json.dumps(simplify({"$ref": "#/$defs/0", "$defs": steps}))) < 50_000
 
 
 def test_checking_arguments_fetches_nothing_and_runs_no_pattern(site):
