@@ -1,4 +1,4 @@
-"""Owner or visitor: the one decision on which every permission rests."""
+"""Decides whether a user is the app's owner or a visitor. Every permission depends on that."""
 
 import ipaddress
 import os
@@ -13,7 +13,7 @@ TUNNEL_HEADERS = ("cf-", "fly-", "tailscale-", "ngrok-", "x-amzn-", "x-azure-", 
 
 @dataclass(frozen=True)
 class Access:
-    """Who is asking. `user` names whose chats these are; `at_machine` holds whatever VITRINA_MODE says."""
+    """Who is asking. Chats are saved under `user`. `at_machine` means a local browser, whatever VITRINA_MODE says."""
 
     owner: bool = False
     at_machine: bool = False
@@ -47,7 +47,7 @@ def is_web_address(url: str) -> bool:
 
 
 def _names_this_server(url: str, port: int) -> bool:
-    """Another port gives away even a proxy that adds no header."""
+    """Whether the URL is this server's on loopback. A different port reveals a proxy, even one that adds no header."""
     try:
         parts = urlsplit(url)
         right_port = parts.port == port if parts.port else port in (80, 443)

@@ -57,12 +57,12 @@ class PublicTransport(httpx2.AsyncHTTPTransport):
 
 @cache
 def certificates() -> ssl.SSLContext:
-    """Loading them is slow, so the first call belongs off the loop."""
+    """Load the trusted certificates. That is slow, so make the first call on a thread and not on the event loop."""
     return httpx2.create_ssl_context()
 
 
 async def public_addresses(host: str, port: int) -> list[str]:
-    # A few slow names would fill the loop's own small pool, on which everybody's look-ups wait.
+    # The event loop's own getaddrinfo has a small thread pool, which a few slow names would block for every user.
     found = await in_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(info[4][0]) for info in found))
     if not all(map(is_public, addresses)):

@@ -1,4 +1,4 @@
-"""The stated limits, which keep one person from starving the rest. docs/hosting.md lists them."""
+"""The limits that keep one user from using up a shared server. docs/hosting.md lists them."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -34,7 +34,7 @@ _visitors_children: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary
 
 
 def admit(access: Access, characters: int, queued: int, chat_bytes: int, running: Sequence[Access]) -> None:
-    """Raise Refused if a new message is past a limit. `running` says whose other chats are at work."""
+    """Raise Refused if a new message is past a limit. `running` holds the user of each other running chat."""
     if characters > MESSAGE_CHARACTERS:
         raise Refused(f"A message can hold {MESSAGE_CHARACTERS:,} characters. Attach a longer text as a file.")
     if queued >= QUEUED_MESSAGES:

@@ -1,4 +1,4 @@
-"""One connection to SQLite or PostgreSQL, used by one thread. Nobody waits for it without a deadline."""
+"""One connection to SQLite or PostgreSQL, used by one thread. Other threads queue work, and wait with a timeout."""
 
 import atexit
 import logging
@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-WAIT_SECONDS = 5  # for an answer that the person has asked for
-GLANCE_SECONDS = 0.25  # for one that a page can do without
-LOCK_SECONDS = 1  # for another process to finish writing to SQLite
+WAIT_SECONDS = 5  # How long to wait for something that the user asked for.
+GLANCE_SECONDS = 0.25  # How long to wait for something that a page can be drawn without.
+LOCK_SECONDS = 1  # How long to wait for another process to finish writing to SQLite.
 RETRY_SECONDS = 1
 STALLED_SECONDS = 2
 NOT_ANSWERING = "the database is not answering"
@@ -34,7 +34,7 @@ class Database:
         self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
         self._working_since: float | None = None
         self._failure, self._failed_at = "", 0.0
-        self._owed: dict[Hashable, Callable[[], None]] = {}  # the writes that have not succeeded yet
+        self._pending: dict[Hashable, Callable[[], None]] = {}  # The writes that have not succeeded yet.
         self._retry: threading.Timer | None = None
         threading.Thread(target=self._serve, name="vitrina-store", daemon=True).start()
         atexit.register(self.flush)
@@ -48,15 +48,16 @@ class Database:
         """Why writes are not getting through, or ""."""
         return self._failure or (NOT_ANSWERING if self._stalled_for() > STALLED_SECONDS else "")
 
-    # From any thread.
+    # Any thread may call these.
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
         """Queue work for the connection's thread."""
-        self._jobs.put((work, future := Future[T]()))
+        future = Future[T]()
+        self._jobs.put((work, future))
         return future
 
     def patience(self, seconds: float) -> float:
-        """Time for which the connection has been stuck already counts, so a stall does not hold up every page."""
+        """Return `seconds` less the time that the current job has taken, so that a stall does not delay every page."""
         return max(0, seconds - self._stalled_for())
 
     def wait(self, future: Future[T], seconds: float = WAIT_SECONDS) -> T:
@@ -73,32 +74,32 @@ class Database:
         """Try a statement once. The future gives the number of rows changed."""
         return self.submit(lambda: self.transact(lambda: int(self.sql(statement, *values).rowcount)))
 
-    def owe(self, key: Hashable, write: Callable[[], None]) -> None:
+    def write_with_retry(self, key: Hashable, write: Callable[[], None]) -> None:
         """Run a write in the background, again and again until it does not raise Unavailable.
 
-        It takes the place of any unfinished write with the same key.
+        It replaces any unfinished write with the same key.
         """
 
-        def note() -> None:
-            self._owed[key] = write
-            self._pay(key)
+        def register() -> None:
+            self._pending[key] = write
+            self._try_write(key)
 
-        self.submit(note)
+        self.submit(register)
 
     def flush(self) -> None:
-        """Give the writes so far a last chance."""
+        """Try each pending write once more, and wait for that."""
         with suppress(Unavailable):
-            self.wait(self.submit(self._pay_all))
+            self.wait(self.submit(self._retry_writes))
 
-    # From within submitted work.
+    # Only submitted work may call these, since it runs on the connection's thread.
 
     def sql(self, statement: str, *values: object) -> Any:
         return self._connection.execute(statement.replace("?", "%s") if self.remote else statement, values)
 
     def transact(self, work: Callable[[], T], writes: bool = True) -> T:
-        """Run one transaction. It raises Unavailable or nothing."""
+        """Run `work` in one transaction. Any error is raised as Unavailable."""
         if self._failure and (writes or not self._connection) and monotonic() < self._failed_at + RETRY_SECONDS:
-            raise Unavailable(self._failure)  # so that a queue of jobs does not wait for a dead server once each
+            raise Unavailable(self._failure)  # Otherwise each queued job would wait for a dead server in turn.
         try:
             self._begin("BEGIN IMMEDIATE" if writes and not self.remote else "BEGIN")
             value = work()
@@ -106,7 +107,7 @@ class Database:
         except Exception as error:
             self._fail(error)
             raise Unavailable(self._failure) from None
-        if writes or not self._owed:
+        if writes or not self._pending:
             self._failure = ""
         return value
 
@@ -117,29 +118,30 @@ class Database:
         if why != self._failure:
             logging.warning("The store failed: %s", type(error).__name__ if self.remote else error)
         self._failure, self._failed_at = why, monotonic()
-        if not (locked and self._connection and not self._connection.in_transaction):  # reading can go on then
+        can_still_read = locked and self._connection and not self._connection.in_transaction
+        if not can_still_read:
             self._disconnect()
 
-    def _pay(self, key: Hashable) -> None:
-        write = self._owed[key]
+    def _try_write(self, key: Hashable) -> None:
+        write = self._pending[key]
         try:
             write()
-            del self._owed[key]
+            del self._pending[key]
         except Exception as error:
             if not isinstance(error, Unavailable):
                 logging.exception("A write to the store failed")
             if not self._retry:
-                self._retry = threading.Timer(RETRY_SECONDS, self.submit, [self._pay_all])
+                self._retry = threading.Timer(RETRY_SECONDS, self.submit, [self._retry_writes])
                 self._retry.daemon = True
                 self._retry.start()
 
-    def _pay_all(self) -> None:
+    def _retry_writes(self) -> None:
         self._retry, self._failed_at = None, 0
-        for key in list(self._owed):
-            self._pay(key)
-        if self._owed:  # the first to fail goes to the back, so that one bad write holds up no other
-            first = next(iter(self._owed))
-            self._owed[first] = self._owed.pop(first)
+        for key in list(self._pending):
+            self._try_write(key)
+        if self._pending:  # Move the first failure to the back, so that one bad write does not block the others.
+            first = next(iter(self._pending))
+            self._pending[first] = self._pending.pop(first)
 
     def _serve(self) -> None:
         while True:
@@ -161,7 +163,7 @@ class Database:
             try:
                 self.sql(statement)
                 return
-            except Exception:  # hosted databases close idle connections
+            except Exception:  # Hosted databases close idle connections.
                 self._disconnect()
         if not self._connection:
             try:

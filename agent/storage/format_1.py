@@ -1,4 +1,4 @@
-"""Reading what format 1 stored. It kept sentences where format 2 keeps codes, so only this module reads prose."""
+"""Upgrades chats saved in format 1. That stored sentences where format 2 has codes, so this module parses them."""
 
 import json
 import re
@@ -20,7 +20,7 @@ RULES = re.compile(r"\s*Answer in the person's language\. Today is [^.]*\.$")
 
 
 def chat(entries: Any, title: str = "", folder: Path | None = None) -> State:
-    """`entries` are as JSON gives them, and `folder` is only read. Raises ValueError if the entries are damaged."""
+    """Upgrade a chat's entries, as `json.loads` gave them. `folder` is only read. Raises ValueError if damaged."""
     try:
         upgraded = _Upgrade(entries, _saved_orders(folder)).entries
     except (LookupError, TypeError, AttributeError, OverflowError, OSError):
@@ -34,7 +34,7 @@ def chat(entries: Any, title: str = "", folder: Path | None = None) -> State:
 
 
 def preferences(old: Json) -> Json:
-    """A prompt and the toggles now belong to their assistant."""
+    """Upgrade preferences. In format 2, each assistant has its own system prompt and tool toggles."""
     new = {name: value for name, value in old.items() if name not in ("system", "toggled")}
     assistant = old.get("assistant", "General")
     new["toggled"] = {assistant: old.get("toggled", {})}
@@ -49,14 +49,15 @@ class _Upgrade:
         self._calls: dict[str, Json] = {}
         self._edited: dict[str, str] = {}
         self._created: set[str] = set()
-        self._opened = _opening_day(orders)
+        # The first order was placed one day before the chat first looked at the shop.
+        self._opened = str(date.fromisoformat(orders[0]["history"][0][0]) + timedelta(1)) if orders else ""
         self._cancelled: set[str] = set()
-        for entry in old:
-            self.entries.append(entry := dict(entry))
+        for entry in map(dict, old):
+            self.entries.append(entry)
             if upgrade := getattr(self, f"_read_{entry['kind']}", None):
                 upgrade(entry)
         if orders:
-            self.entries[0]["effects"] = self._unexplained(orders)
+            self.entries[0]["effects"] = self._effects_from_file(orders)
 
     def _read_user(self, user: Json) -> None:
         self._user = user
@@ -80,8 +81,9 @@ class _Upgrade:
             self._user["tour"] = reply["model"].removeprefix("tour:")
         for call in (part for part in reply["parts"] if part["kind"] == "call"):
             self._calls[call["id"]] = call
-            why = call.get("why")
-            call["why"] = None if not why else "new address" if "address" in why else "changes"
+            why = call.get("why") or ""
+            reason = "new address" if "address" in why else "changes"
+            call["why"] = reason if why else None
             if call.get("gate") == "approval":
                 self.entries.append({"kind": "preview", "call_id": call["id"], "displays": call.get("preview", [])})
 
@@ -94,12 +96,14 @@ class _Upgrade:
             off_script = re.match("A script cannot follow (.*?):", halt["text"])
             code, values = ("off script", {"what": off_script[1]}) if off_script else ("other", {"text": halt["text"]})
             halt["problem"] = {"code": code, "values": values}
-        if (before := self.entries[-2])["kind"] == "reply" and before.get("finish") == "broken":
+        before = self.entries[-2]
+        if before["kind"] == "reply" and before.get("finish") == "broken":
             before["problem"] = halt.get("problem", {"code": halt["reason"]})
 
     def _read_result(self, result: Json) -> None:
         arguments = self._edited.get(result["call_id"])
-        if result["text"].startswith(note := f"[The person changed the arguments to {arguments}]\n"):
+        note = f"[The person changed the arguments to {arguments}]\n"
+        if result["text"].startswith(note):
             result |= {"arguments": arguments, "text": result["text"].removeprefix(note)}
         if result["status"] in ("denied", "stopped"):
             known = (code for code, text in UNRUN_FOR_MODEL.items() if text == result["text"])
@@ -110,8 +114,9 @@ class _Upgrade:
     def _effects(self, tool: str, result: Json) -> list[Json]:
         displays = {display["kind"]: display for display in result.get("displays", ())}  # the last of each kind
         if tool == "write_file" and (write := re.match(r"(Created|Replaced) (.*) \(.*?, UTF-8\)", result["text"])):
-            self._created |= {write[2]} if write[1] == "Created" else set()
-            if write[2] in self._created and "file" in displays:  # what another write replaced was not kept
+            if write[1] == "Created":
+                self._created.add(write[2])
+            if write[2] in self._created and "file" in displays:  # Format 1 kept no backup of any other file.
                 return [_effect(WRITTEN, path=write[2], text=displays["file"]["text"])]
         if tool in ("get_order", "cancel_order") and (order := re.match(r"Order (ORD-\d+) \(invented", result["text"])):
             day = str(date.fromtimestamp(result["at"]))
@@ -124,8 +129,8 @@ class _Upgrade:
             return effects
         return []
 
-    def _unexplained(self, orders: list[Json]) -> list[Json]:
-        """The shop was a file, which also had the cancellations of edited turns, trials and a branch's original."""
+    def _effects_from_file(self, orders: list[Json]) -> list[Json]:
+        """Recover cancellations that only the shop's file has: from edited turns, trial calls or a branch's origin."""
         return [_effect("shop opened", on=self._opened)] + [
             _effect("order cancelled", order=order["id"], on=order["history"][-1][0], reason=order["reason"])
             for order in orders
@@ -137,11 +142,6 @@ def _saved_orders(folder: Path | None) -> list[Json]:
     with suppress(OSError, ValueError):
         return list(json.loads((folder / "state" / "orders.json").read_bytes())) if folder else []
     return []
-
-
-def _opening_day(orders: list[Json]) -> str:
-    """The first order was placed one day before the chat first looked."""
-    return str(date.fromisoformat(orders[0]["history"][0][0]) + timedelta(1)) if orders else ""
 
 
 def _effect(code: str, **values: str) -> Json:

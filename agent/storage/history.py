@@ -1,4 +1,4 @@
-"""Every version of every turn of a chat. They form a tree, and the transcript is the path through it that shows."""
+"""Every version of every turn of a chat. They form a tree, and the transcript is one path through it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,14 +10,14 @@ from vitrina.agent.transcript import Entry, User, turns
 
 @dataclass(frozen=True)
 class History:
-    """It only ever grows. A turn goes by its message's id, and turns that follow the same turn are versions."""
+    """A tree of turns that only grows. A turn has its message's id. Turns with the same parent are versions."""
 
     turns: dict[str, tuple[Entry, ...]] = field(default_factory=dict)  # oldest first
     last: str = ""  # the turn that the transcript ends with
 
     @staticmethod
     def of(entries: Sequence[Entry]) -> "History":
-        """The history of a transcript that has no other versions."""
+        """Build the history of a transcript that has no other versions."""
         linked: dict[str, tuple[Entry, ...]] = {}
         last = ""
         for turn in turns(entries):
@@ -46,24 +46,24 @@ class History:
         return History(self.turns | {self.last: self.turns[self.last] + entries}, self.last)
 
     def versions(self, id: str) -> list[str]:
-        """The turn and its other versions, oldest first."""
-        return self._followers[self.message(id).after]
+        """Return the ids of the turn and its other versions, oldest first."""
+        return self._children[self.message(id).after]
 
     def onward(self, id: str) -> list[str]:
-        """The turn and all that came after it, in every version."""
+        """Return the ids of the turn and of all that came after it, in every version."""
         found = [id]
         for each in found:
-            found.extend(self._followers.get(each, ()))
+            found.extend(self._children.get(each, ()))
         return found
 
     def showing(self, id: str) -> "History":
-        """The same history, with the transcript running through this turn to the newest one after it."""
+        """Return this history with the transcript running through this turn to the newest one after it."""
         onward = set(self.onward(id))
         return History(self.turns, next(each for each in reversed(self.turns) if each in onward))
 
     @cached_property
-    def _followers(self) -> dict[str, list[str]]:
-        followers: dict[str, list[str]] = {}
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
         for id in self.turns:
-            followers.setdefault(self.message(id).after, []).append(id)
-        return followers
+            children.setdefault(self.message(id).after, []).append(id)
+        return children

@@ -1,4 +1,4 @@
-"""The files of messages that are not turns yet. They wait on disk, so that a restart loses none."""
+"""The files attached to queued messages. They wait on disk, so that a restart loses none."""
 
 import asyncio
 import threading
@@ -15,7 +15,7 @@ from vitrina.agent.transcript import Attachment, encodable
 
 
 class Reader(Protocol):
-    """What makes attached files usable by tools. tools/attachments.py is one."""
+    """What makes attached files usable by tools. tools/support/attachments.py is one."""
 
     def attach(self, name: str, data: bytes, context: ToolContext) -> Attachment: ...
 
@@ -23,7 +23,7 @@ class Reader(Protocol):
 
 
 def put(files: Sequence[tuple[str, bytes]], context: ToolContext) -> tuple[Upload, ...]:
-    """Keep files, each given as its name and its bytes. Raises Refused, and then keeps none."""
+    """Save files, each given as its name and its bytes. If it raises Refused, none is saved."""
     if not files:
         return ()
     uploads = tuple(Upload(encodable(name)) for name, _ in files)
@@ -52,14 +52,14 @@ def discard(uploads: Sequence[Upload], context: ToolContext) -> None:
 
 
 class Reading:
-    """Reading one message's files. A thread cannot be killed, so if it is stopped it finishes and then undoes it."""
+    """Reads one message's files. A thread cannot be killed, so on Stop it finishes the file and then detaches all."""
 
     def __init__(self, uploads: Sequence[Upload], reader: Reader, context: ToolContext) -> None:
         self.uploads, self.reader, self.context = uploads, reader, context
         self.stopped = threading.Event()
 
     async def run(self, after: asyncio.Task[None] | None) -> tuple[Attachment, ...]:
-        """`after` is the reading before this one, which may still be undoing."""
+        """Attach the files. First wait for `after`, the previous reading, which may still be detaching its own."""
         if after:
             await asyncio.wait([after])
         folder = self.context.folder / "workspace"

@@ -1,4 +1,4 @@
-"""The store's tables, and bringing an older store up to them."""
+"""The database's tables, and the migration from an older format."""
 
 import json
 import re
@@ -29,12 +29,12 @@ TABLES = (
 def prepare(database: Database) -> None:
     """Create or migrate the tables, in one transaction: if it is cut short, the store stays as it was."""
     sql = database.sql
-    with suppress(Exception):  # a new store has no such table
+    with suppress(Exception):  # A new database has no such table.
         if _version(database) == VERSION:
-            return  # without taking the write lock, which somebody else may hold
+            return  # This avoids taking the write lock, which another process may hold.
     sql("BEGIN" if database.remote else "BEGIN IMMEDIATE")
     if database.remote:
-        sql("SELECT pg_advisory_xact_lock(8501)")  # replicas that start together take turns
+        sql("SELECT pg_advisory_xact_lock(8501)")  # Replicas that start together take turns.
     sql(TABLES[0])
     version = _version(database)
     if version > VERSION:
@@ -47,7 +47,7 @@ def prepare(database: Database) -> None:
 
 
 def insert_entries(database: Database, chat: str, first_place: int, entries: Iterable[tuple[str, Entry]]) -> int:
-    """Each entry comes with the id of its turn. Returns the size of what was written."""
+    """Insert entries, each given with the id of its turn, and return the size of what was written."""
     size = 0
     for place, (turn, entry) in enumerate(entries, first_place):
         body, said = dump_entry(entry), entry.text if entry.kind == "user" or entry.kind == "reply" else ""
@@ -57,7 +57,7 @@ def insert_entries(database: Database, chat: str, first_place: int, entries: Ite
 
 
 def fold(text: str) -> str:
-    """For searching: without case, accents or the NUL that PostgreSQL cannot hold."""
+    """Normalise text for searching: remove case, accents, and the NUL that PostgreSQL cannot store."""
     return re.sub("[\0\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
@@ -71,7 +71,7 @@ def _create_tables(database: Database) -> None:
 
 
 def _migrate_format_1(database: Database) -> None:
-    """The new columns have no default, so a replica that still runs the old release fails and damages nothing."""
+    """Copy every chat to new tables. New columns have no default, so a replica on the old release fails harmlessly."""
     sql = database.sql
     sql("DROP INDEX chats_by_person")
     sql("ALTER TABLE entries RENAME TO old_entries")
@@ -81,7 +81,7 @@ def _migrate_format_1(database: Database) -> None:
         bodies = [row[0] for row in sql("SELECT body FROM old_entries WHERE chat = ? ORDER BY place", id).fetchall()]
         try:
             state = format_1.chat([json.loads(body) for body in bodies], title, settings.home() / "chats" / id)
-        except ValueError:  # it was damaged already, and is kept as it is
+        except ValueError:  # It was damaged already, and is kept as it is.
             sql("INSERT INTO chats SELECT *, '' FROM old_chats WHERE id = ?", id)
             sql("INSERT INTO entries SELECT *, '' FROM old_entries WHERE chat = ?", id)
         else:

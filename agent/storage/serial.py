@@ -44,7 +44,7 @@ def dump_state(state: State) -> str:
 
 
 def load_state(header: str, rows: Sequence[tuple[str, str]]) -> State:
-    """Each row is the id of a turn and an entry's JSON. Raises ValueError if anything is damaged."""
+    """Rebuild a state from rows of a turn's id and an entry's JSON. Raises ValueError if anything is damaged."""
     turns: dict[str, list[Entry]] = {}
     entries = _entries().validate_json(f"[{','.join(body for _, body in rows)}]")
     for (turn, _), entry in zip(rows, entries, strict=True):
@@ -54,7 +54,7 @@ def load_state(header: str, rows: Sequence[tuple[str, str]]) -> State:
 
 
 def parse_entries(entries: object) -> list[Entry]:
-    """From what `json.loads` gave. Raises ValidationError."""
+    """Validate entries that came from `json.loads`. Raises ValidationError."""
     return _entries().validate_json(json.dumps(entries))
 
 
@@ -65,7 +65,7 @@ def parse_header(document: object) -> Header:
 def _dump(adapter: TypeAdapter[list[Any]], value: Any) -> str:
     try:
         return adapter.dump_json([value], warnings=False)[1:-1].decode()
-    except ValueError:  # a lone surrogate, as in an MCP server's schema
+    except ValueError:  # Pydantic refuses a lone surrogate, which an MCP server's schema can hold.
         return encodable(json.dumps(asdict(value), ensure_ascii=False))
 
 

@@ -1,4 +1,4 @@
-"""All that is saved of a chat, as one frozen value. A page that reads it sees the chat as of one moment."""
+"""Everything that is saved of a chat, as one immutable value, so that a page always reads a consistent snapshot."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,9 +31,9 @@ class State:
     history: History = field(default_factory=History)
     config: Config = field(default_factory=Config)
     queue: tuple[Queued, ...] = ()
-    uploads: tuple[Upload, ...] = ()  # of a message that was taken back; they go with the next one
-    name: str = ""  # the title, if the person gave one
-    paused: str = ""  # the position at which a turn last stopped to wait for the person
+    uploads: tuple[Upload, ...] = ()  # The files of a message that was taken back. They go with the next one.
+    name: str = ""  # The title, if the user gave one.
+    paused: str = ""  # The position at which a turn last paused to wait for the user.
 
     @property
     def begun(self) -> bool:
@@ -41,7 +41,7 @@ class State:
 
     @cached_property
     def title(self) -> str:
-        """Unless the person named the chat, it follows the first message that shows."""
+        """The name that the user gave the chat, or else the start of its first message."""
         if self.name:
             return self.name
         if entries := self.history.entries:
@@ -57,7 +57,7 @@ class State:
         return tidy_title(f"What if: {title}") if branched else title
 
     def merged(self, base: "State", theirs: "State") -> "State":
-        """Another process has taken the chat from `base` to `theirs`. Add the messages and replies that it lacks."""
+        """Merge with another process, which changed `base` to `theirs`, by adding the messages and replies it lacks."""
         history = theirs.history
         for id, entries in self.history.turns.items():
             other, new = history.turns.get(id, ()), entries[len(base.history.turns.get(id, ())) :]

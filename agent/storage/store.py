@@ -23,7 +23,7 @@ from vitrina.agent.storage.serial import Header, dump_state, load_state
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Json
 
-PREFERENCES_SECONDS = 2  # a first page may have to wait for the connection
+PREFERENCES_SECONDS = 2  # The first page load may have to wait for the database to connect.
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,18 @@ class Listing:
 class Store(Database):
     def __init__(self, place: str | Path) -> None:
         super().__init__(place, schema.prepare)
-        self.relisted: Counter[str] = Counter()  # how often this process has changed each person's list of titles
-        self._preferences: dict[str, Json] = {}  # as last read
-        self._patches: dict[str, list[Json]] = {}  # not written yet
+        self.relisted: Counter[str] = Counter()  # How often this process has changed each user's list of chats.
+        self._preferences: dict[str, Json] = {}  # Each user's, as last read.
+        self._patches: dict[str, list[Json]] = {}  # Changes to them that are not written yet.
 
     def chats(self, person: str, search: str = "", most: int = 1_000_000) -> Future[list[Listing]]:
-        """A person's chats, newest first. A search looks in titles and in what was said, whatever the accents."""
+        """List a user's chats, newest first. A search looks in titles and messages, ignoring case and accents."""
         statement, values = "SELECT id, title FROM chats WHERE person = ?", [person]
         for word in fold(search).split()[:8]:
             statement += """ AND (folded_title LIKE ? ESCAPE '!'
                 OR EXISTS (SELECT 1 FROM entries WHERE chat = id AND folded_text LIKE ? ESCAPE '!'))"""
-            values += 2 * ["%" + re.sub("([!%_])", r"!\1", word) + "%"]
+            pattern = "%" + re.sub("([!%_])", r"!\1", word) + "%"
+            values += [pattern, pattern]
         statement += " ORDER BY updated DESC LIMIT ?"
         return self.query(lambda: [Listing(*row) for row in self.sql(statement, *values, most).fetchall()])
 
@@ -67,13 +68,13 @@ class Store(Database):
         return record
 
     def delete(self, chat: str, person: str, then: Callable[[bool], None]) -> None:
-        """`then` is told whether the chat was there. It is called on success, even if that comes after the wait."""
+        """Delete a chat. On success, even after the wait has timed out, `then` is told whether the chat existed."""
 
         def work() -> None:
             statement = "DELETE FROM chats WHERE id = ? AND person = ?"
             then(bool(self.transact(lambda: self.sql(statement, chat, person).rowcount)))
             self.relisted[person] += 1
-            self._scrub()
+            self._erase_deleted()
 
         self.wait(self.submit(work))
 
@@ -85,13 +86,13 @@ class Store(Database):
             statement = "DELETE FROM chats WHERE person <> 'owner' AND updated < ? RETURNING id"
             return [row[0] for row in self.sql(statement, before).fetchall()]
 
-        expired = self.submit(lambda: self.transact(work)).result()  # only the sweep waits, and it needs the ids
+        expired = self.submit(lambda: self.transact(work)).result()  # No timeout: only the background clean-up waits.
         if expired:
-            self.submit(self._scrub)
+            self.submit(self._erase_deleted)
         return expired
 
     def preferences(self, person: str) -> Json:
-        """While the store fails, these are the last that were read, with the changes since."""
+        """Read a user's preferences. If the database is down, return the last ones read, with the changes since."""
         patches = list(self._patches.get(person, ()))
         with suppress(Unavailable):
             seconds = GLANCE_SECONDS if self.trouble or person in self._preferences else PREFERENCES_SECONDS
@@ -112,7 +113,7 @@ class Store(Database):
             self._preferences[person] = patched(self._preferences[person], *patches)
             del waiting[: len(patches)]
 
-        self.owe(("preferences", person), write)
+        self.write_with_retry(("preferences", person), write)
 
     def count(self, name: str, amount: int, cap: int) -> bool:
         """Add to a counter unless that would pass the cap. One statement, so it holds across processes."""
@@ -121,7 +122,7 @@ class Store(Database):
         return amount <= cap and bool(self.wait(self.change(statement, name, amount, time(), cap)))
 
     def adjust(self, name: str, amount: int) -> None:
-        """This is tried only once, because a refund that is lost is safer than one that is made twice."""
+        """Change a counter. It is not retried, because a lost refund is safer than a double one."""
         self.change("UPDATE counters SET total = total + ? WHERE name = ?", amount, name)
 
     def _read_preferences(self, person: str) -> Json:
@@ -129,11 +130,11 @@ class Store(Database):
         self._preferences[person] = json.loads(row[0]) if row else {}
         return self._preferences[person]
 
-    def _scrub(self) -> None:
-        """SQLite's write-ahead log still holds what was deleted. Emptying it has to wait for other readers."""
+    def _erase_deleted(self) -> None:
+        """Empty SQLite's write-ahead log, which still holds deleted rows. That is retried while others are reading."""
 
         def empty_the_log() -> None:
-            self.transact(lambda: None, writes=False)  # connects, if need be
+            self.transact(lambda: None, writes=False)  # This connects, if need be.
             self.sql("PRAGMA busy_timeout = 0")
             busy = self.sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
             self.sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
@@ -141,21 +142,21 @@ class Store(Database):
                 raise Unavailable("the database is being read")
 
         if not self.remote:
-            self.owe("scrub", empty_the_log)
+            self.write_with_retry("scrub", empty_the_log)
 
 
 class Record:
-    """One chat's place in the store, which is brought up to `wanted` in the background."""
+    """One chat in the database. `saved` is what is stored, and background writes bring it up to `wanted`."""
 
     def __init__(self, store: Store, id: str, person: str) -> None:
         self.store, self.id, self.person = store, id, person
         self.saved = self.wanted = State()
-        self.revision = 0  # a random number, new with each write; 0 until the first
+        self.revision = 0  # A random number that changes with each write. It is 0 until the first.
         self.size = 0
-        self.overtaken = False  # another process has changed or deleted the chat
+        self.overtaken = False  # Whether another process has changed or deleted the chat.
         self.deleted = False
         self._failure = ""
-        self._in_doubt: tuple[int, State, int] | None = None  # a write that may have landed although it failed
+        self._unconfirmed: tuple[int, State, int] | None = None  # A write that may have committed despite an error.
 
     @property
     def behind(self) -> bool:
@@ -170,10 +171,10 @@ class Record:
 
     def write(self, state: State) -> None:
         self.wanted = state
-        self.store.owe(self, self._commit)
+        self.store.write_with_retry(self, self._commit)
 
     async def settled(self) -> bool:
-        """Wait until the store holds no earlier state of the chat. False if another process got there first."""
+        """Wait until the database holds no outdated state of the chat. Return False if another process changed it."""
         while self.behind and not self.overtaken and (self.revision or not self.problem):
             await asyncio.sleep(0.2 if self.problem else 0.005)
         return not self.overtaken
@@ -182,7 +183,7 @@ class Record:
         """Whether another process has changed or deleted the chat."""
 
         def differs() -> bool:
-            return bool(self.revision) and not self._in_doubt and self._stored_revision() != self.revision
+            return bool(self.revision) and not self._unconfirmed and self._stored_revision() != self.revision
 
         return self.overtaken or self.store.wait(self.store.query(differs), seconds)
 
@@ -199,14 +200,16 @@ class Record:
         except Unavailable as error:
             self._failure = str(error)
             raise
-        if self._in_doubt and not self.overtaken:
-            (self.revision, self.saved, self.size), self._in_doubt, self._failure = self._in_doubt, None, ""
-            self.store.relisted[self.person] += title != state.title
+        if self._unconfirmed and not self.overtaken:
+            self.revision, self.saved, self.size = self._unconfirmed
+            self._unconfirmed, self._failure = None, ""
+            if title != state.title:
+                self.store.relisted[self.person] += 1
 
     def _add(self, state: State) -> bool:
-        """Write what is new. False if the saved chat is no longer the one that we know."""
-        if self._in_doubt and self._stored_revision() == self._in_doubt[0]:
-            self.revision, self.saved, self.size = self._in_doubt
+        """Write what is new. Return False if another process has changed the saved chat."""
+        if self._unconfirmed and self._stored_revision() == self._unconfirmed[0]:
+            self.revision, self.saved, self.size = self._unconfirmed
         sql, saved, revision = self.store.sql, self.saved, 1 + secrets.randbelow(2**31 - 1)
         if not self.revision:
             sql("INSERT INTO chats VALUES (?, ?, '', '', 0, 0, '') ON CONFLICT DO NOTHING", self.id, self.person)
@@ -221,7 +224,7 @@ class Record:
         if new or not self.revision or len(state.queue) > len(saved.queue):
             sql("UPDATE chats SET updated = ? WHERE id = ?", time(), self.id)
         size = schema.insert_entries(self.store, self.id, sum(map(len, known.values())), new)
-        self._in_doubt = revision, state, self.size + size
+        self._unconfirmed = revision, state, self.size + size
         return True
 
 
@@ -235,7 +238,7 @@ def _store(place: str | Path, process: int) -> Store:
 
 
 def patched(document: Json, *patches: Json) -> Json:
-    """JSON Merge Patch: objects are merged, and None removes a key."""
+    """Apply JSON Merge Patches: objects are merged, and None removes a key."""
     result = dict(document)
     for patch in patches:
         for name, value in patch.items():

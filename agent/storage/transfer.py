@@ -1,4 +1,4 @@
-"""Exporting a chat as JSON, and importing one."""
+"""Exports a chat as JSON, and imports one."""
 
 import json
 from collections.abc import Sequence
@@ -21,14 +21,14 @@ MOST_UPLOADS = 100
 
 
 def export_chat(state: State) -> str:
-    """Every version of every turn, the set-up and the queue, but no attached files."""
+    """Return JSON with every version of every turn, the config and the queue, but without attached files."""
     header = serial.dump_state(_portable(state))[1:-1]
     body = ",\n".join(serial.dump_entry(entry) for turn in state.history.turns.values() for entry in turn)
     return f'{{"format": "vitrina-chat", "version": {serial.VERSION}, {header}, "entries": [\n{body}\n]}}\n'
 
 
 def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> State:
-    """The state of an exported chat, in which no call is waiting to run. Raises Refused, naming the cause."""
+    """Read an exported chat. No tool call is left waiting to run. Raises Refused, naming the cause."""
     if len(data) > most_bytes:
         raise Refused(f"A chat to import can be {most_bytes // limits.MB} MB at most.")
     try:
@@ -53,7 +53,7 @@ def import_chat(data: bytes, most_bytes: int = IMPORT_BYTES) -> State:
 
 
 def _portable(state: State) -> State:
-    """Of a queued message's files only the names travel, and never an id, which is part of a path."""
+    """Strip what must not leave or enter this server, such as the ids of queued files, which are parts of paths."""
     queue = [Queued(q.message, tuple(Upload(file.name) for file in q.uploads[:MOST_UPLOADS])) for q in state.queue]
     queue = [queued for queued in queue if queued.message.text.strip() or queued.uploads]
     model = "" if state.config.model.startswith("tour:") else state.config.model  # a tour belongs to its turn
@@ -70,14 +70,12 @@ def _read(document: Json) -> State:
 
 
 def _check(state: State) -> None:
-    """Accept only what the loop could have written, so that every page can draw it and every provider take it."""
+    """Accept only what the agent could have written, so that every page can draw it and every provider takes it."""
     history, ids = state.history, [queued.message.id for queued in state.queue]
-    if not (history.turns or ids):
+    if not history.turns and (history.last or not ids):
         raise ValueError("it is empty")
     if history.turns and history.last not in history.turns:
         raise ValueError("`last` names no message")
-    if history.last and not history.turns:
-        raise ValueError("it is empty")
     if len(set(ids) - history.turns.keys()) != len(ids) or len(ids) > limits.QUEUED_MESSAGES:
         raise ValueError("its queue is too long, or repeats a message")
     if not all(map(PORTABLE_ID.fullmatch, [*ids, *history.turns])):
@@ -93,7 +91,7 @@ def _check_turns(history: History) -> None:
             raise ValueError(f"entry {place} follows no earlier message")
         count, set_up = reached[history.message(id).after]
         may_wait = id == history.last and history.onward(id) == [id]
-        if (bad := _first_misfit(entries, count + 1, set_up, may_wait)) is not None:
+        if (bad := _first_invalid(entries, count + 1, set_up, may_wait)) is not None:
             raise ValueError(f"entry {place + bad}, a {entries[bad].kind}, is out of order or invalid")
         reached[id] = count + 1, set_up or any(entry.kind == "setup" for entry in entries)
         place += len(entries)
@@ -102,14 +100,15 @@ def _check_turns(history: History) -> None:
         raise ValueError("two calls have one id")
 
 
-def _first_misfit(entries: Sequence[Entry], number: int, set_up: bool, may_wait: bool) -> int | None:
+def _first_invalid(entries: Sequence[Entry], number: int, set_up: bool, may_wait: bool) -> int | None:
     unanswered: set[str] = set()
     seen: set[str] = set()
     for place, entry in enumerate(entries):
         set_up |= entry.kind == "setup"
         if entry.kind == "preview" or entry.kind == "decision" or entry.kind == "result":
             fits = entry.call_id in unanswered
-            unanswered -= {entry.call_id} if entry.kind == "result" else set()
+            if entry.kind == "result":
+                unanswered.discard(entry.call_id)
         else:
             fits = not unanswered
         if entry.kind == "user":

@@ -1,4 +1,4 @@
-"""Keeping the files that `write_file` wrote in step with the transcript, as versions and branches change it."""
+"""Keeps the files that `write_file` wrote consistent with the transcript when a version or branch changes it."""
 
 import hashlib
 import shutil
@@ -20,16 +20,16 @@ def note_write(name: str, text: str, context: ToolContext) -> Effect:
 
 
 def restore(context: ToolContext, before: Sequence[Entry]) -> None:
-    """The workspace is as the transcript `before` left it. Make it as `context.entries` leaves it."""
+    """Change the workspace from how the transcript `before` left it to how `context.entries` leaves it."""
     old, new = _files(before), _files(context.entries)
     for name in old.keys() | new.keys():
         if old.get(name) != new.get(name):
-            with suppress(OSError, ValueError):  # an imported chat can name any path
+            with suppress(OSError, ValueError):  # An imported chat can name any path.
                 _restore_file(name, old.get(name), new.get(name), context)
 
 
 def original(name: str, context: ToolContext) -> Path:
-    """Where the file that a write replaced is kept, if there was one."""
+    """Return the path of the backup that is made when a write first replaces a file."""
     return context.state / "replaced" / hashlib.sha256(name.encode()).hexdigest()
 
 
@@ -44,7 +44,7 @@ def _restore_file(name: str, old: str | None, new: str | None, context: ToolCont
     if old is None:
         _keep_original(name, context)
     elif place.exists() and place.read_bytes() != old.encode():
-        return  # some other tool has changed it since, and that must not be lost
+        return  # Another tool has changed it since, and that change must not be lost.
     if new is not None:
         place.parent.mkdir(parents=True, exist_ok=True)
         place.write_bytes(new.encode())
@@ -64,5 +64,5 @@ def _keep_original(name: str, context: ToolContext) -> None:
 
 
 def _files(entries: Sequence[Entry]) -> dict[str, str]:
-    """The text that each file was last given."""
+    """Map each written file's path to the text that was last written to it."""
     return {write.get("path", ""): write.get("text", "") for write in effects(entries, WRITTEN)}

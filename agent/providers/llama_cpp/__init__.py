@@ -1,1 +1,1 @@
-"""The built-in model's machinery: its file, and the llama.cpp server that runs it."""
+"""The built-in model: downloading its file, and running it in a llama.cpp server."""

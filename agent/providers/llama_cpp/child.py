@@ -13,7 +13,7 @@ import threading
 import psutil
 import xllamacpp  # type: ignore[import-untyped]
 
-BATCH_TOKENS = 64  # Stop and progress are heard only between batches
+BATCH_TOKENS = 64  # The server handles Stop and reports progress only between batches.
 SAVED_PROMPTS_MIB = 512
 ERRORS_ONLY = 1
 
@@ -33,7 +33,7 @@ def serve(path: str, window: int, key: str) -> None:
 
 
 def _cores() -> int:
-    """More threads than cores make llama.cpp far slower, and it does not count them itself."""
+    """Count the usable cores. llama.cpp does not, and it is far slower with more threads than cores."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(allowed, max(2, psutil.cpu_count(logical=False) or allowed))
 
@@ -45,7 +45,7 @@ def _end_with_the_app() -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the app to act on
-    order = json.loads(sys.stdin.readline())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The app handles Ctrl-C.
+    options = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_the_app, daemon=True).start()
-    serve(**order)
+    serve(**options)

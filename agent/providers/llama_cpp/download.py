@@ -1,4 +1,4 @@
-"""The built-in model's download. It belongs to the process, so that no rerun or closed tab can hurt it."""
+"""Downloads the built-in model on a thread of its own, so that a rerun or a closed tab cannot interrupt it."""
 
 import logging
 import threading
@@ -15,7 +15,7 @@ NO_SUCH_FILE = "VITRINA_LOCAL_MODEL names no file: set it to a GGUF file's path,
 
 @dataclass(frozen=True)
 class Status:
-    """`size` and `done` are bytes. What is `done` outlasts a failure or a restart, and is not fetched again."""
+    """The download's progress, in bytes. What is `done` survives a failure or a restart, and is not fetched again."""
 
     state: Literal["absent", "downloading", "ready", "failed"]
     name: str
@@ -31,9 +31,9 @@ _problems: dict[Source, str] = {}
 
 
 def status() -> Status:
-    """Cheap enough for every rerun: it looks at the disk, and never at the network."""
+    """Return the status. It reads only the disk, never the network, so it is cheap enough for every rerun."""
     source = chosen()
-    downloading = _downloading(source)  # read first, or one that ends just now would look absent
+    downloading = _downloading(source)  # Read this first, or a download that ends just now would look absent.
     if source.present:
         whole = source.path.stat().st_size
         return Status("ready", source.name, whole, whole)
@@ -49,12 +49,13 @@ def status() -> Status:
 
 
 def measure(access: Access) -> Status:
-    """The status, with the size of a file that is yet to be downloaded, or else with the problem. Raises Refused.
+    """Return the status, first asking Hugging Face for the file's size if that is unknown. Raises Refused.
 
-    It asks the hub at most once for each file, which can take ten seconds, and fetches nothing.
+    It asks at most once for each file, which can take ten seconds, and fetches nothing.
     """
     _require_owner(access)
-    if (now := status()).state == "absent" and now.size is None:
+    now = status()
+    if now.state == "absent" and now.size is None:
         _ask_hub(chosen(), fetch=False)
     return status()
 
@@ -89,6 +90,6 @@ def _ask_hub(source: Source, fetch: bool) -> None:
             hub.fetch(source, remote)
     except Fault as fault:
         _problems[source] = str(fault)
-    except Exception as error:  # on a thread, it would otherwise end without a word
+    except Exception as error:  # The thread would otherwise die without telling the user.
         logging.exception("The download failed")
         _problems[source] = f"The download failed ({type(error).__name__}; see Vitrina's log): try again."

@@ -1,4 +1,4 @@
-"""Fetching a model's file from Hugging Face. Importing this imports huggingface_hub, so do it late."""
+"""Fetches a model's file from Hugging Face. huggingface_hub is slow to import, so import this only when needed."""
 
 import errno
 import hashlib
@@ -33,12 +33,12 @@ class Remote:
 
 
 def find(source: Source) -> Remote:
-    """Raises Fault."""
+    """Look up the file's latest version. Raises Fault."""
 
     def url(revision: str | None) -> str:
         return hf_hub_url(source.repo, source.file, revision=revision, endpoint=os.environ.get("HF_ENDPOINT"))
 
-    with _faults(source):
+    with _explain_errors(source):
         found = get_hf_file_metadata(url(None), timeout=ANSWER_SECONDS)
     if not (found.commit_hash and found.etag and found.size):
         raise Fault("Something other than Hugging Face answered: check your proxy or network sign-in, then try again.")
@@ -46,13 +46,13 @@ def find(source: Source) -> Remote:
 
 
 def fetch(source: Source, remote: Remote) -> None:
-    """Carry on from what an earlier attempt left. The file gets its name only once it is whole. Raises Fault.
+    """Download the file, resuming an earlier attempt. It gets its final name only once complete. Raises Fault.
 
     `hf_hub_download` would be shorter, but it throws an interrupted download away.
     """
-    with _faults(source):
+    with _explain_errors(source):
         source.parts.mkdir(parents=True, exist_ok=True)
-        with WeakFileLock(f"{source.path}.lock"):  # another copy of the app may be at it
+        with WeakFileLock(f"{source.path}.lock"):  # Another copy of the app may be downloading it too.
             if not source.present:
                 part = _part(source, remote)
                 _append_the_rest(part, remote)
@@ -62,7 +62,7 @@ def fetch(source: Source, remote: Remote) -> None:
 
 
 def _part(source: Source, remote: Remote) -> Path:
-    """The beginning of another version is of no use."""
+    """Return the path of this version's partial file, and delete those of other versions."""
     part = source.parts / hashlib.sha256(remote.etag.encode()).hexdigest()[:16]
     for other in set(source.parts.iterdir()) - {part}:
         other.unlink()
@@ -71,14 +71,15 @@ def _part(source: Source, remote: Remote) -> Path:
 
 def _append_the_rest(part: Path, remote: Remote) -> None:
     with part.open("ab") as file:
-        if (lack := remote.size - file.tell() - shutil.disk_usage(part.parent).free) > 0:
+        lack = remote.size - file.tell() - shutil.disk_usage(part.parent).free
+        if lack > 0:
             raise Fault(FULL_DISK.format(f"{lack // 10**6 + 1:,} MB more"))
         if file.tell() < remote.size:
             http_get(remote.url, file, resume_size=file.tell(), headers=build_hf_headers(), expected_size=remote.size)
 
 
 def _check(part: Path, remote: Remote) -> None:
-    """The tag of a large file is its SHA-256."""
+    """Check the size and, where the ETag is a SHA-256 as it is for large files, the hash."""
     with part.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if part.stat().st_size != remote.size or (re.fullmatch("[0-9a-f]{64}", remote.etag) and digest != remote.etag):
@@ -87,7 +88,7 @@ def _check(part: Path, remote: Remote) -> None:
 
 
 @contextmanager
-def _faults(source: Source) -> Iterator[None]:
+def _explain_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except HfHubHTTPError as error:

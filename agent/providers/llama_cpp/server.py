@@ -10,29 +10,30 @@ import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 from vitrina.agent.errors import Fault
 
 CHILD = Path(__file__).with_name("child.py")
 CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
-WORKING_BYTES = 700_000_000  # beside the weights, at the least
+WORKING_BYTES = 700_000_000  # The least memory that it needs besides the weights.
 LOAD_SECONDS = 300
-SIGKILL = 9  # how the system ends a process when memory runs out
+SIGKILL = 9  # The system kills a process with this signal when memory runs out.
 NO_MEMORY = "There is too little memory for the built-in model{}: close other programs, or pick another model."
 
 
 class Server:
-    """Building one blocks until the model is loaded. Raises Fault."""
+    """A running llama.cpp server. The constructor blocks until the model is loaded, and raises Fault if it fails."""
 
     def __init__(self, path: Path, window: int) -> None:
-        _require_memory(path.stat().st_size + WORKING_BYTES)
-        self.order, self.key = (path, window), secrets.token_urlsafe(24)
-        self.prefix: object = None  # what the prompt cache was last filled for
+        needed, free = path.stat().st_size + WORKING_BYTES, _free_memory()
+        if free < needed:
+            raise Fault(NO_MEMORY.format(f" (it needs {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free)"))
+        self.started_with, self.key = (path, window), secrets.token_urlsafe(24)
+        self.prefix: object = None  # The start of the prompt that is now in the server's cache.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the child)
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", CHILD], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
-        )
+        self.process = subprocess.Popen([sys.executable, "-P", CHILD], stdin=PIPE, stdout=PIPE, stderr=self._log)
         try:
             self.address = self._load(path, window)
             self.window: int = self._ask("/props")["default_generation_settings"]["n_ctx"]
@@ -46,7 +47,7 @@ class Server:
         return self.process.poll() is None
 
     def crash(self) -> Fault | None:
-        """Why the server has ended, if it has. This waits a moment, since its sockets close before it is gone."""
+        """Return why the server exited, if it has. This waits a moment, since its sockets close before it exits."""
         try:
             killed = self.process.wait(0.5) == -SIGKILL
         except subprocess.TimeoutExpired:
@@ -67,9 +68,9 @@ class Server:
         timer.daemon = True
         timer.start()
         try:
-            with suppress(OSError):  # it has ended already, and its log says why
-                order = {"path": str(path), "window": window, "key": self.key}  # arguments would show in `ps`
-                self.process.stdin.write(json.dumps(order).encode() + b"\n")
+            with suppress(OSError):  # It has exited already, and its log says why.
+                options = {"path": str(path), "window": window, "key": self.key}  # Arguments would show in `ps`.
+                self.process.stdin.write(json.dumps(options).encode() + b"\n")
                 self.process.stdin.flush()
             for line in self.process.stdout:
                 if line.startswith(b"http://"):
@@ -79,7 +80,7 @@ class Server:
         raise Fault(_why_not_loaded(self.process.wait(), self._read_log()))
 
     def _shows_tools(self) -> bool:
-        """llama.cpp drops the tools without a word if the chat template has no place for them."""
+        """Whether tools reach the prompt. llama.cpp silently drops them if the chat template has no place for them."""
         function = {"name": "probe_tool", "description": "A probe.", "parameters": {"type": "object", "properties": {}}}
         messages = [{"role": role, "content": "Hi"} for role in ("system", "user")]
         chat = {"messages": messages, "tools": [{"type": "function", "function": function}]}
@@ -106,11 +107,11 @@ _server: Server | None = None
 
 def running(path: Path, window: int) -> Server | None:
     server = _server
-    return server if server and server.order == (path, window) and server.alive else None
+    return server if server and server.started_with == (path, window) and server.alive else None
 
 
 def start(path: Path, window: int) -> Server:
-    """The running server, or a new one in place of one that crashed or holds another model. Blocks; raises Fault."""
+    """Return the running server, or start one if it crashed or holds another model. It blocks, and raises Fault."""
     global _server
     with _starting:
         if server := running(path, window):
@@ -125,11 +126,6 @@ def stop() -> None:
     server, _server = _server, None
     if server:
         server.stop()
-
-
-def _require_memory(needed: int) -> None:
-    if (free := _free_memory()) < needed:
-        raise Fault(NO_MEMORY.format(f" (it needs {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free)"))
 
 
 def _free_memory() -> int:

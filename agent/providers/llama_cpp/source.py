@@ -8,13 +8,13 @@ from pathlib import Path
 from vitrina.agent import settings
 
 DEFAULT = "ggml-org/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q4_K_M.gguf"
-DEFAULT_BYTES = 1_280_000_000  # near enough to name before the hub has been asked
+DEFAULT_BYTES = 1_280_000_000  # An estimate, to show before Hugging Face has been asked.
 ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/((?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Source:
-    """`path` is where the file is, or will be. A file of the owner's own has no `repo`."""
+    """A model's file. `path` is where it is, or will be once downloaded. A user's own file has no `repo`."""
 
     path: Path
     repo: str = ""
@@ -36,11 +36,10 @@ class Source:
 
 
 def chosen() -> Source:
-    """VITRINA_LOCAL_MODEL is `owner/repo/file.gguf` or a path. If it can be read as both, a file that exists wins."""
+    """Read VITRINA_LOCAL_MODEL, which is `owner/repo/file.gguf` or a path. If it could be both, a real file wins."""
     setting = os.environ.get("VITRINA_LOCAL_MODEL", "").strip() or DEFAULT
     own = Source(Path(os.path.expanduser(setting)).absolute())  # noqa: PTH111 (Path's raises for an unknown user)
     if own.present or not (match := ON_THE_HUB.fullmatch(setting)):
         return own
-    return Source(
-        settings.home() / "models" / setting, match[1], match[2], DEFAULT_BYTES if setting == DEFAULT else None
-    )
+    size = DEFAULT_BYTES if setting == DEFAULT else None
+    return Source(settings.home() / "models" / setting, match[1], match[2], size)
