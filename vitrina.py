@@ -39,6 +39,9 @@ if not TYPE_CHECKING:
                     return value
         raise AttributeError(f"module 'vitrina' has no attribute {name!r}")
 
+    def __dir__() -> list[str]:
+        return __all__
+
 
 if __name__ == "__main__":
     import runpy

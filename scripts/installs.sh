@@ -10,8 +10,8 @@ uv build --quiet --wheel --out-dir "$work" "$work/clone"
 for way in wheel git requirements; do
     uv venv --quiet "$work/$way"
 done
-uv pip install --quiet --python "$work/wheel" "$work"/vitrina-*.whl
-uv pip install --quiet --python "$work/git" "git+file://$work/clone"
+uv pip install --quiet --python "$work/wheel" "$work"/vitrina-*.whl pytest
+uv pip install --quiet --python "$work/git" "git+file://$work/clone" pytest
 uv pip install --quiet --python "$work/requirements" -r "$work/clone/requirements.txt"
 
 INSTALLS=$work uv run pytest tests/browser/test_installed.py

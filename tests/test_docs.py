@@ -1,6 +1,8 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,16 @@ def test_the_example_script_works(model, monkeypatch, capsys):
     monkeypatch.setitem(model.plays, None, play := {"steps": steps, "seen": []})
     exec(examples("tools.md", "python")[1], {})
     assert capsys.readouterr().out == "Six.\nSix.\n" and '"content":"6"' in play["seen"][1]["raw"]
+
+
+def test_the_plain_loop_calls_its_tool_and_answers(model, monkeypatch, capsys):
+    calls = [call("count_words", text="to be or not to be"), call("count_words", text="to be")]
+    monkeypatch.setitem(
+        model.plays, None, play := {"steps": [{"text": "Counting.", "calls": calls}, {"text": "Six."}], "seen": []}
+    )
+    runpy.run_path(ROOT / "examples" / "plain_loop.py")
+    assert capsys.readouterr().out.splitlines()[-1] == "Six."
+    assert [block["content"] for block in json.loads(play["seen"][1]["raw"])["messages"][-1]["content"]] == ["6", "2"]
 
 
 def test_the_example_assistant_and_servers_load(tmp_path):

@@ -1,30 +1,23 @@
-"""Turns the tools that a server lists into ordinary Tool objects, which check their arguments before a call."""
+"""Turns the tools that a server lists into ordinary Tool objects."""
 
 import hashlib
 import json
 import re
-import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 
-from jsonschema import Draft202012Validator, validators
 from pydantic_core import from_json
 
 from vitrina.agent.errors import Refused
 from vitrina.agent.mcp.schemas import simplify
+from vitrina.agent.mcp.validation import validate
 from vitrina.agent.tool import Output, Tool
 from vitrina.agent.transcript import Json
 
 CALL_SECONDS = 120
 DESCRIPTION_CHARACTERS = 10_000
-CPU_SECONDS = 0.03  # Arguments are checked on the event loop, so the time for that is capped.
 
 Caller = Callable[[str, Json], Awaitable[Output]]
-_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 @dataclass(frozen=True)
@@ -67,7 +60,7 @@ def _tool(name: str, listed: Json, call: Caller) -> Tool:
 
     def parse(text: str) -> Json:
         arguments: Json = from_json(text, allow_inf_nan=False)
-        _validate(arguments, schema)
+        validate(arguments, schema)
         return arguments
 
     async def function(**arguments: object) -> Output:
@@ -87,30 +80,3 @@ def _fit(name: str, pattern: str, length: int) -> str:
         return name
     cleaned = "_".join(re.findall(r"[A-Za-z0-9-]+", name)).lstrip("0123456789-_")[: length - 9].rstrip("_")
     return f"{cleaned or 'mcp'}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-
-
-def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
-    def check(*arguments: Any) -> Any:
-        if time.thread_time() > _deadline.get():
-            raise TimeoutError
-        return keyword(*arguments)
-
-    return check
-
-
-_Validator = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator, {name: _timed(keyword) for name, keyword in Draft202012Validator.VALIDATORS.items()}
-)
-
-
-def _validate(arguments: Json, schema: Json) -> None:
-    """Raise ValueError naming the first few errors. If time runs out, the rest is left for the server to check."""
-    json.dumps(arguments, allow_nan=False)  # 1e999 reads as infinity, and would be sent as null.
-    _deadline.set(time.thread_time() + CPU_SECONDS)
-    problems = []
-    with suppress(TimeoutError):
-        for error in islice(_Validator(schema).iter_errors(arguments), 5):
-            message = error.message if len(error.message) <= 300 else f"{error.message[:100]} … {error.message[-200:]}"
-            problems.append(f"{'.'.join(map(str, error.path))}: {message}" if error.path else message)
-    if problems:
-        raise ValueError("; ".join(problems))

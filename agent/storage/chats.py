@@ -20,7 +20,7 @@ from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.paging import cap
 from vitrina.agent.storage import store, written_files
-from vitrina.agent.storage.connection import GLANCE_SECONDS
+from vitrina.agent.storage.connection import BRIEF_WAIT_SECONDS
 from vitrina.agent.storage.history import History
 from vitrina.agent.storage.state import State, tidy_title
 from vitrina.agent.transcript import Halt, Result, last_setup, last_turn, new_id
@@ -65,7 +65,7 @@ def refresh(chat: Chat) -> None:
     """Catch up with what another process has done to the chat, if the store answers quickly."""
     if (old := chat.record) and old.revision and not (chat.busy or chat.deleted.is_set()):
         with suppress(store.Unavailable):
-            if old.outdated(GLANCE_SECONDS):
+            if old.outdated(BRIEF_WAIT_SECONDS):
                 if current := old.store.load(chat.id, chat.access.user):
                     chat.catch_up(old, current)
                 else:
@@ -167,7 +167,7 @@ def visitor_days() -> float:
 def sweep() -> None:
     """Drop idle, saved chats from memory, and delete visitors' expired ones."""
     for chat, touched in list(_recent.items()):
-        if chat.record and chat.record.overtaken:
+        if chat.record and chat.record.changed_elsewhere:
             refresh(chat)
         if monotonic() - touched > IDLE_SECONDS and not (chat.busy or (chat.record and chat.record.behind)):
             _recent.pop(chat, None)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 WAIT_SECONDS = 5  # How long to wait for something that the user asked for.
-GLANCE_SECONDS = 0.25  # How long to wait for something that a page can be drawn without.
+BRIEF_WAIT_SECONDS = 0.25  # How long to wait for something that a page can be drawn without.
 LOCK_SECONDS = 1  # How long to wait for another process to finish writing to SQLite.
 RETRY_SECONDS = 1
 STALLED_SECONDS = 2
@@ -44,7 +44,7 @@ class Database:
         return isinstance(self.place, str)
 
     @property
-    def trouble(self) -> str:
+    def outage(self) -> str:
         """Why writes are not getting through, or ""."""
         return self._failure or (NOT_ANSWERING if self._stalled_for() > STALLED_SECONDS else "")
 
@@ -56,13 +56,13 @@ class Database:
         self._jobs.put((work, future))
         return future
 
-    def patience(self, seconds: float) -> float:
+    def time_left(self, seconds: float) -> float:
         """Return `seconds` less the time that the current job has taken, so that a stall does not delay every page."""
         return max(0, seconds - self._stalled_for())
 
     def wait(self, future: Future[T], seconds: float = WAIT_SECONDS) -> T:
         try:
-            return future.result(self.patience(seconds))
+            return future.result(self.time_left(seconds))
         except TimeoutError:
             future.cancel()
             raise Unavailable(self._failure or NOT_ANSWERING) from None

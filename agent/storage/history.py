@@ -49,7 +49,7 @@ class History:
         """Return the ids of the turn and its other versions, oldest first."""
         return self._children[self.message(id).after]
 
-    def onward(self, id: str) -> list[str]:
+    def with_descendants(self, id: str) -> list[str]:
         """Return the ids of the turn and of all that came after it, in every version."""
         found = [id]
         for each in found:
@@ -58,8 +58,8 @@ class History:
 
     def showing(self, id: str) -> "History":
         """Return this history with the transcript running through this turn to the newest one after it."""
-        onward = set(self.onward(id))
-        return History(self.turns, next(each for each in reversed(self.turns) if each in onward))
+        later = set(self.with_descendants(id))
+        return History(self.turns, next(each for each in reversed(self.turns) if each in later))
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:

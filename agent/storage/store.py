@@ -16,7 +16,7 @@ from time import time
 
 from vitrina.agent import settings
 from vitrina.agent.storage import schema
-from vitrina.agent.storage.connection import GLANCE_SECONDS, LOCK_SECONDS, WAIT_SECONDS, Database
+from vitrina.agent.storage.connection import BRIEF_WAIT_SECONDS, LOCK_SECONDS, WAIT_SECONDS, Database
 from vitrina.agent.storage.connection import Unavailable as Unavailable
 from vitrina.agent.storage.schema import fold
 from vitrina.agent.storage.serial import Header, dump_state, load_state
@@ -35,7 +35,7 @@ class Listing:
 class Store(Database):
     def __init__(self, place: str | Path) -> None:
         super().__init__(place, schema.prepare)
-        self.relisted: Counter[str] = Counter()  # How often this process has changed each user's list of chats.
+        self.list_changes: Counter[str] = Counter()  # How often this process has changed each user's list of chats.
         self._preferences: dict[str, Json] = {}  # Each user's, as last read.
         self._patches: dict[str, list[Json]] = {}  # Changes to them that are not written yet.
 
@@ -73,7 +73,7 @@ class Store(Database):
         def work() -> None:
             statement = "DELETE FROM chats WHERE id = ? AND person = ?"
             then(bool(self.transact(lambda: self.sql(statement, chat, person).rowcount)))
-            self.relisted[person] += 1
+            self.list_changes[person] += 1
             self._erase_deleted()
 
         self.wait(self.submit(work))
@@ -95,7 +95,7 @@ class Store(Database):
         """Read a user's preferences. If the database is down, return the last ones read, with the changes since."""
         patches = list(self._patches.get(person, ()))
         with suppress(Unavailable):
-            seconds = GLANCE_SECONDS if self.trouble or person in self._preferences else PREFERENCES_SECONDS
+            seconds = BRIEF_WAIT_SECONDS if self.outage or person in self._preferences else PREFERENCES_SECONDS
             self.wait(self.query(lambda: self._read_preferences(person)), seconds)
         return patched(self._preferences.get(person, {}), *patches)
 
@@ -153,7 +153,7 @@ class Record:
         self.saved = self.wanted = State()
         self.revision = 0  # A random number that changes with each write. It is 0 until the first.
         self.size = 0
-        self.overtaken = False  # Whether another process has changed or deleted the chat.
+        self.changed_elsewhere = False  # Whether another process has changed or deleted the chat.
         self.deleted = False
         self._failure = ""
         self._unconfirmed: tuple[int, State, int] | None = None  # A write that may have committed despite an error.
@@ -165,9 +165,9 @@ class Record:
     @property
     def problem(self) -> str:
         """Why the chat is not being saved, or ""."""
-        if self.overtaken:
+        if self.changed_elsewhere:
             return "it has been changed on another server"
-        return (self.store.trouble or self._failure) if self.behind else ""
+        return (self.store.outage or self._failure) if self.behind else ""
 
     def write(self, state: State) -> None:
         self.wanted = state
@@ -175,9 +175,9 @@ class Record:
 
     async def settled(self) -> bool:
         """Wait until the database holds no outdated state of the chat. Return False if another process changed it."""
-        while self.behind and not self.overtaken and (self.revision or not self.problem):
+        while self.behind and not self.changed_elsewhere and (self.revision or not self.problem):
             await asyncio.sleep(0.2 if self.problem else 0.005)
-        return not self.overtaken
+        return not self.changed_elsewhere
 
     def outdated(self, seconds: float = WAIT_SECONDS) -> bool:
         """Whether another process has changed or deleted the chat."""
@@ -185,7 +185,7 @@ class Record:
         def differs() -> bool:
             return bool(self.revision) and not self._unconfirmed and self._stored_revision() != self.revision
 
-        return self.overtaken or self.store.wait(self.store.query(differs), seconds)
+        return self.changed_elsewhere or self.store.wait(self.store.query(differs), seconds)
 
     def _stored_revision(self) -> int:
         row = self.store.sql("SELECT revision FROM chats WHERE id = ?", self.id).fetchone()
@@ -193,18 +193,18 @@ class Record:
 
     def _commit(self) -> None:
         state, title = self.wanted, self.saved.title if self.revision else None
-        if not self.behind or self.overtaken:
+        if not self.behind or self.changed_elsewhere:
             return
         try:
-            self.overtaken = not self.store.transact(lambda: self._add(state))
+            self.changed_elsewhere = not self.store.transact(lambda: self._add(state))
         except Unavailable as error:
             self._failure = str(error)
             raise
-        if self._unconfirmed and not self.overtaken:
+        if self._unconfirmed and not self.changed_elsewhere:
             self.revision, self.saved, self.size = self._unconfirmed
             self._unconfirmed, self._failure = None, ""
             if title != state.title:
-                self.store.relisted[self.person] += 1
+                self.store.list_changes[self.person] += 1
 
     def _add(self, state: State) -> bool:
         """Write what is new. Return False if another process has changed the saved chat."""

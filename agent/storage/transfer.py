@@ -90,7 +90,7 @@ def _check_turns(history: History) -> None:
         if history.message(id).after not in reached:
             raise ValueError(f"entry {place} follows no earlier message")
         count, set_up = reached[history.message(id).after]
-        may_wait = id == history.last and history.onward(id) == [id]
+        may_wait = id == history.last and history.with_descendants(id) == [id]
         if (bad := _first_invalid(entries, count + 1, set_up, may_wait)) is not None:
             raise ValueError(f"entry {place + bad}, a {entries[bad].kind}, is out of order or invalid")
         reached[id] = count + 1, set_up or any(entry.kind == "setup" for entry in entries)

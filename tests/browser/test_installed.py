@@ -1,13 +1,16 @@
 """Vitrina as installed by scripts/installs.sh, which names its folder in INSTALLS."""
 
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser_rig import STREAMLIT_FLAGS, free_port, serve
+from tests.scripted.model import call
 
 pytestmark = pytest.mark.skipif("INSTALLS" not in os.environ, reason="scripts/installs.sh runs these")
 INSTALLS = Path(os.environ.get("INSTALLS", ""))
@@ -42,3 +45,35 @@ def test_the_command_finds_its_samples_and_a_users_tool_and_clutters_nothing(way
     assert not [
         name for name in ("agent", "tools", "ui", "pages") if list((INSTALLS / way).glob(f"lib/*/site-packages/{name}"))
     ]
+
+
+SCRIPT = """
+from tools import database
+from vitrina import Agent, tool
+
+@tool
+def whose() -> str:
+    return database.WHOSE
+
+def test_it() -> None:
+    assert Agent("anthropic:scripted", [whose]).ask({play!r}) == "Done."
+
+if __name__ == "__main__":
+    test_it()
+"""
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_package_works_in_a_users_own_script_and_tests_and_is_typed(way, model, tmp_path):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools" / "database.py").write_text("WHOSE = 'the user, not Vitrina'\n")
+    play = model.play({"calls": [call("whose")]}, "Done.")
+    (tmp_path / "test_mine.py").write_text(SCRIPT.format(play=play))
+    python = INSTALLS / way / "bin" / "python"
+    for words in (["test_mine.py"], ["-m", "pytest", "test_mine.py"], ["-m", "vitrina", "call", "list_tables"]):
+        subprocess.run([python, *words], cwd=tmp_path, check=True)
+    assert ["the user, not Vitrina" in request["raw"] for request in model.seen(play)] == [False, True] * 2
+
+    (tmp_path / "typed.py").write_text("from vitrina import Agent\nreveal_type(Agent().ask('Hi'))\n")
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "typed.py"]
+    assert re.search(r'Revealed type is "(builtins.)?str"', subprocess.check_output(mypy, cwd=tmp_path, text=True))

@@ -87,8 +87,9 @@ class Server:
         body = json.loads(raw)
         read_turns, write_events = PROTOCOLS[request.match_info["protocol"]]
         on_aws = request.path.endswith("stream")
+        streamed = body.get("stream") or on_aws
         try:
-            histories.require(body.get("stream") or on_aws, "this server only streams")
+            histories.require(streamed or request.path.endswith("messages"), "this server only streams")
             histories.require(body.get("tools") != [], "tools must not be empty")
             name, done = histories.locate(read_turns(body))
         except ValueError as error:
@@ -103,6 +104,8 @@ class Server:
             return failure(error) if isinstance(error, int) else failure(*error)
         if len(raw) // 4 > step.get("window", 10**9):
             return failure(400, "prompt is too long")
+        if not streamed:
+            return web.json_response(streams.anthropic_message(write_events(step, f"{name}_{done}", 1, body)))
         try:
             await asyncio.sleep(step.get("wait", 0))
             kind = "application/vnd.amazon.eventstream" if on_aws else "text/event-stream"

@@ -52,6 +52,22 @@ def anthropic_events(step, tag, tokens, body):
     yield event("message_stop")
 
 
+def anthropic_message(events):
+    """The same reply in one piece, for a request that is not streamed."""
+    for kind, event, _ in events:
+        if kind == "message_start":
+            message = event["message"]
+        elif kind == "content_block_start":
+            message["content"].append(block := event["content_block"])
+        elif kind == "content_block_delta":
+            block |= {key: block.get(key, "") + text for key, text in event["delta"].items() if key != "type"}
+        elif kind == "content_block_stop" and "partial_json" in block:
+            block["input"] = json.loads(block.pop("partial_json"))
+        elif kind == "message_delta":
+            return message | event["delta"]
+    raise ValueError("the reply never ended")
+
+
 def chat_events(step, tag, tokens, body):
     head = {"id": f"chatcmpl-{tag}", "object": "chat.completion.chunk", "created": 1, "model": MODEL}
 

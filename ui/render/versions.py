@@ -40,7 +40,7 @@ def changes_elsewhere(history: History, id: str) -> Markup:
 def _changes(history: History, id: str) -> list[tuple[str, Result]]:
     """The calls that changed something, or may have, in a turn and in those that followed it."""
     found = []
-    for turn in (turn for later in history.onward(id) for turn in turns(history.turns[later])):
+    for turn in (turn for later in history.with_descendants(id) for turn in turns(history.turns[later])):
         for call in turn.calls:
             result = turn.results.get(call.id)
             if call.why == "changes" and result and _took_effect(result):

@@ -61,10 +61,10 @@ def _export_buttons(chat: Chat) -> None:
 
 @st.dialog("Import a chat", on_dismiss=dialogs.close)
 def import_chat(session: Session) -> None:
-    def load(data: bytes) -> None:
+    def open_copy(data: bytes) -> None:
         most = transfer.IMPORT_BYTES if session.access.owner else limits.VISITOR_CHAT_BYTES
         session.show(chats.imported(session.access, transfer.import_chat(data, most)))
 
     label = "A chat that was exported as JSON. Importing runs nothing."
     if file := st.file_uploader(label, "json", max_upload_size=transfer.IMPORT_BYTES // limits.MB):
-        dialogs.finish(lambda: load(file.getvalue()))
+        dialogs.finish(lambda: open_copy(file.getvalue()))

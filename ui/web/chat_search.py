@@ -4,7 +4,7 @@ from concurrent.futures import Future, wait
 
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.storage import chats, store
-from vitrina.agent.storage.connection import GLANCE_SECONDS
+from vitrina.agent.storage.connection import BRIEF_WAIT_SECONDS
 
 LISTED = 30
 
@@ -15,7 +15,7 @@ class ChatSearch:
         self._rows: list[store.Listing] = []
         self._search = ""
         self._request: Future[list[store.Listing]] | None = None
-        self._relisted = 0
+        self._list_changes = 0
 
     @property
     def pending(self) -> bool:
@@ -31,7 +31,7 @@ class ChatSearch:
             self._search = search
             self._ask(access)
         assert self._request
-        wait([self._request], database.patience(GLANCE_SECONDS))
+        wait([self._request], database.time_left(BRIEF_WAIT_SECONDS))
         self._take_answer()
         saved = {row.id for row in self._rows}
         return [*(row for row in chats.unsaved(access) if row.id not in saved and not search), *self._rows]
@@ -41,14 +41,14 @@ class ChatSearch:
         if self.problem and not self._request:
             self._ask(access)
         self._take_answer()
-        relisted = not self._request and database.relisted[access.user] != self._relisted
-        return relisted or before != (self._rows, self.problem)
+        list_changes = not self._request and database.list_changes[access.user] != self._list_changes
+        return list_changes or before != (self._rows, self.problem)
 
     def _ask(self, access: Access) -> None:
         database = store.current()
 
         def note_the_count() -> None:  # on the store's thread, so that it fits the answer
-            self._relisted = database.relisted[access.user]
+            self._list_changes = database.list_changes[access.user]
 
         database.submit(note_the_count)
         self._request = database.chats(access.user, self._search, LISTED + 1)
@@ -57,7 +57,7 @@ class ChatSearch:
         if not (request := self._request):
             return
         if not request.done():
-            self.problem = self.problem or store.current().trouble
+            self.problem = self.problem or store.current().outage
             return
         self._request = None
         try:

@@ -136,7 +136,7 @@ class Session:
     def is_behind(self) -> bool:
         """Whether anything at all has changed that this tab shows."""
         moved_on = self.painted not in (None, (self.chat.position, self.chat.busy))
-        can_open = bool(self.url.wanted) and not store.current().trouble
+        can_open = bool(self.url.wanted) and not store.current().outage
         return moved_on or can_open or self.has_changed()
 
     def attempt(self, action: Callable[[], object]) -> None:
@@ -220,7 +220,7 @@ class Session:
             try:
                 self.open(self.url.wanted)
             finally:
-                if not store.current().trouble:  # or else it is tried again when the store is back
+                if not store.current().outage:  # or else it is tried again when the store is back
                     self.url.wanted = ""
             self.notice, self.destination, self.loading = "", "", True
 

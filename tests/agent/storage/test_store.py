@@ -241,8 +241,8 @@ def test_nobody_waits_long_for_a_postgresql_that_does_not_answer(postgres, relay
     assert titles(database) == []
     with line.frozen():
         database.prefer("owner", {"max_steps": 3})
-        assert until(lambda: database.trouble) == "the database is not answering"
-        assert database.patience(0.25) == 0 and database.preferences("owner") == {"max_steps": 3}
+        assert until(lambda: database.outage) == "the database is not answering"
+        assert database.time_left(0.25) == 0 and database.preferences("owner") == {"max_steps": 3}
         with pytest.raises(store.Unavailable, match="not answering"):
             database.wait(database.chats("owner"), 1)
     until(lambda: store.Store(postgres).preferences("owner"))
@@ -268,7 +268,7 @@ def test_an_answer_is_kept_when_another_process_took_its_turn_for_interrupted(mo
     twin.rename("Elsewhere")
     twin.record.store.flush()
     bench.settle()
-    until(lambda: chat.record.overtaken)
+    until(lambda: chat.record.changed_elsewhere)
     chats.refresh(chat)
     state = in_another_process(database, chat).state
     assert state.title == "Elsewhere" and state.history.entries[-1].text == "Finished."
