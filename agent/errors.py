@@ -20,5 +20,6 @@ class Fault(Exception):
 
     def __init__(self, what: Problem | str, cause: Cause = "permanent", retry_after: float | None = None) -> None:
         self.problem = problem("other", text=what) if isinstance(what, str) else what
-        self.cause, self.retry_after = cause, retry_after
+        self.cause: Cause = cause
+        self.retry_after = retry_after
         super().__init__(self.problem.text)

@@ -6,7 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 git clone --quiet . "$work/clone"
-uv build --quiet --wheel --out-dir "$work" "$work/clone"
+uv build --quiet --out-dir "$work" "$work/clone"  # the wheel is built from the sdist
 for way in wheel git requirements; do
     uv venv --quiet "$work/$way"
 done

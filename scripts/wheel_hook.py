@@ -5,7 +5,7 @@ An editable install must not get them: the copies would hide the checkout's own 
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-FILES = {"vitrina.py": "__init__.py", "ui/cli/__main__.py": "__main__.py", ".typing/vitrina/py.typed": "py.typed"}
+FILES = {"vitrina.py": "__init__.py", "ui/cli/__main__.py": "__main__.py", "scripts/py.typed": "py.typed"}
 
 
 class WheelHook(BuildHookInterface):

@@ -23,8 +23,9 @@ def examples(page, language):
 
 
 def test_the_example_tools_work(run, context, tmp_path):
-    (tmp_path / "mine.py").write_text(examples("tools.md", "python")[0], "utf-8")
-    tip, remember = toolfiles.load(tmp_path / "mine.py").tools
+    (tmp_path / "mine.py").write_text("".join(examples("tools.md", "python")[:2]), "utf-8")
+    count_letter, tip, remember = toolfiles.load(tmp_path / "mine.py").tools
+    assert run(count_letter, word="strawberry", letter="r").text == "3"
     assert run(tip, bill=84).text == "The tip is 8.40." and run(tip, bill=1e6).status == "failed"
     assert run(remember, text="Hi").text == "Saved." and (context.workspace / "note.txt").read_text() == "Hi"
 
@@ -32,7 +33,7 @@ def test_the_example_tools_work(run, context, tmp_path):
 def test_the_example_script_works(model, monkeypatch, capsys):
     steps = [{"calls": [call("word_count", text="to be or not to be")]}, {"text": "Six."}]
     monkeypatch.setitem(model.plays, None, play := {"steps": steps, "seen": []})
-    exec(examples("tools.md", "python")[1], {})
+    exec(examples("tools.md", "python")[2], {})
     assert capsys.readouterr().out == "Six.\nSix.\n" and '"content":"6"' in play["seen"][1]["raw"]
 
 
@@ -58,9 +59,16 @@ def test_the_example_assistant_and_servers_load(tmp_path):
     [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))],
     ids=lambda page: page.name,
 )
-def test_links_lead_to_files(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+def test_links_lead_to_files_and_headings_and_named_source_files_exist(page):
+    text = page.read_text("utf-8")
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    for path in re.findall(r"`((?:agent|tools|ui|pages|tests|scripts|examples)/[\w./-]*)`", text):
+        assert (ROOT / path).exists(), path
 
 
 def test_the_example_provider_works(model, monkeypatch):

@@ -1,6 +1,6 @@
 // What only the browser can do: keep a visitor's secret, copy, download, follow a growing answer, ride out a lost
 // connection, and report clicks on the plain buttons inside cards, which cost far less to draw than widgets.
-// Streamlit calls this after each run of the script. ui/bridge.py is the other end, and puts box.js in front.
+// Streamlit calls this after each run of the script. ui/web/bridge.py is the other end, and puts box.js in front.
 export default function ({ data, setTriggerValue }) {
   window.vitrina ??= new Bridge();
   window.vitrina.update(data, (action, value = "") => setTriggerValue("event", { action, value }));

@@ -55,7 +55,7 @@ class Session:
         self.notice = ""  # why the last thing that was asked for was not done
         self.dialog: Callable[[], None] | None = None
         self.page = self.destination = ""  # the page that shows, and the one to switch to
-        self.inspected = "", ""  # the id of the chat's last turn, and of another that was picked in the Inspector
+        self.inspected: tuple[str, str] = "", ""  # the ids of the last turn, and of another picked in the Inspector
         self.loading = False  # the tab opened during an answer, and its browser is still loading the controls
         self.runs = self.checks = 0  # how often the script has run, and the timer since the last run
         self.heard = 0  # how many typed messages have arrived
