@@ -6,6 +6,7 @@ HTML has a type of its own, `Markup`. A plain `str` is text, and is escaped wher
 import re
 from collections.abc import Iterable
 from functools import cache
+from html import escape as as_text  # quicker than MarkupSafe's, which counts in a large table
 from pathlib import Path
 from typing import Literal, TypeVar
 from urllib.parse import quote
@@ -25,10 +26,11 @@ WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 
 def tag(name: str, classes: str, /, *content: str, **attributes: object) -> Markup:
     """An element. Text and attribute values are escaped, and `aria_label` is written as `aria-label`."""
-    if classes:
-        attributes = {"class": classes} | attributes
-    written = "".join(f' {key.replace("_", "-")}="{escape(value)}"' for key, value in attributes.items())
-    return Markup(f"<{name}{written}>{''.join(map(escape, content))}</{name}>")  # noqa: S704
+    start = f'{name} class="{as_text(classes)}"' if classes else name
+    for key, value in attributes.items():
+        start += f' {key.replace("_", "-")}="{as_text(str(value))}"'
+    inside = "".join([each if isinstance(each, Markup) else as_text(each, quote=False) for each in content])
+    return Markup(f"<{start}>{inside}</{name}>")  # noqa: S704
 
 
 def optional(name: str, classes: str, text: str) -> Markup:
