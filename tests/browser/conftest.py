@@ -29,6 +29,11 @@ class App:
     def log(self):
         return (self.folder / "log").read_text()
 
+    def release(self, key):
+        """Let the held `lookup` of this key finish."""
+        with (self.folder / "released").open("a") as released:
+            released.write(key + "\n")
+
 
 class Tab:
     """A page of the app, with the moves that tests repeat. Anything else goes to Playwright's page."""
@@ -130,7 +135,8 @@ def browser(chromium):
 
 
 def start_app(stack, folder, environment, port=None):
-    (folder / "ran").touch()
+    for name in ("ran", "released"):
+        (folder / name).touch()
     settings = {
         "VITRINA_HOME": str(folder / "home"),
         "VITRINA_MODEL": "anthropic:scripted",
@@ -152,7 +158,7 @@ def shared_app(chromium, model_server, tmp_path_factory):
 @pytest.fixture
 def app(shared_app, model):
     """One server for most tests, with the owner's chats and settings cleared in between."""
-    for name in ("ran", "log"):
+    for name in ("ran", "released", "log"):
         (shared_app.folder / name).write_text("")
     if (file := shared_app.folder / "home" / "vitrina.db").exists():
         with closing(sqlite3.connect(file)) as database:

@@ -1,4 +1,4 @@
-"""A user's tool file. Each run is noted in the file that RAN names."""
+"""A user's tool file. Each run is noted in the file that RAN names; a held one lasts until `App.release`."""
 
 import os
 import time
@@ -13,9 +13,11 @@ def note(key: str) -> None:
 
 
 @tool(timeout=120)
-def lookup(key: str = "", seconds: float = 0, repeat: int = 1) -> str:
+def lookup(key: str = "", seconds: float = 0, repeat: int = 1, held: bool = False) -> str:
     """Look a key up."""
     note(key)
+    while held and key not in Path(os.environ["RAN"]).with_name("released").read_text().splitlines():
+        time.sleep(0.01)
     time.sleep(seconds)
     return f"value of {key} " * repeat
 

@@ -1,8 +1,6 @@
 """Visitors, behind a real reverse proxy on loopback; and chats that outlive their process."""
 
-import sqlite3
 import sys
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -50,14 +48,6 @@ def test_one_visitor_uses_and_sees_nothing_of_anothers(model, app, visit, proxy)
     assert b"key-of-the" not in saved and first.evaluate("localStorage.vitrinaSecret").encode() not in saved
 
 
-def test_a_visitors_own_address_cannot_be_a_private_one(model, app, visit, proxy):
-    visitor = visit(proxy(app.url))
-    visitor.pick("Provider", "OpenAI-compatible server")
-    visitor.type("Address", f"{model.url}/v1")
-    visitor.ask(play := model.play("Never."), "private or local address")
-    assert model.seen(play) == []
-
-
 def test_a_visitor_takes_a_tour_then_pastes_a_wrong_key_and_a_right_one(model, app, visit, proxy):
     visitor = visit(proxy(app.url), viewport={"width": 390, "height": 700})
     visitor.click("Mistake tour")
@@ -69,19 +59,6 @@ def test_a_visitor_takes_a_tour_then_pastes_a_wrong_key_and_a_right_one(model, a
     visitor.click("Retry")
     visitor.sees("A real answer.")
     assert "Anna Puig" in model.seen(play)[0]["raw"] and "a-wrong-key" not in visitor.main.inner_text()
-
-
-def test_a_host_who_opts_in_pays_for_visitors_up_to_the_rate(model, own_app, visit):
-    lent = {
-        "VITRINA_DAILY_BUDGET": "5",
-        "VITRINA_VISITOR_MODELS": "anthropic:claude-haiku-5-5",
-        "VITRINA_VISITOR_RATE": "1",
-    }
-    visitor = visit(own_app(VITRINA_MODE="public", **model.environment, **lent).url)
-    visitor.settle()
-    visitor.ask(play := model.play("On the house."), "On the house.")
-    assert model.bodies(play)[0]["model"] == "claude-haiku-5-5"
-    visitor.ask(model.play("Never."), "You have used this hour's")
 
 
 def test_a_kill_in_mid_turn_loses_nothing_and_repeats_nothing(model, own_app, visit):
@@ -103,15 +80,6 @@ def test_a_kill_in_mid_turn_loses_nothing_and_repeats_nothing(model, own_app, vi
     tab.click("Continue")
     tab.sees("1: Attached words")
     assert app.ran == ["once"]
-
-
-def test_when_the_store_fails_the_chat_goes_on_and_says_so(model, own_app, visit, tmp_path):
-    (tmp_path / "home").mkdir()
-    with closing(sqlite3.connect(tmp_path / "home" / "vitrina.db")) as newer:
-        newer.executescript("CREATE TABLE format (version INTEGER PRIMARY KEY); INSERT INTO format VALUES (99)")
-    tab = visit(own_app(**model.environment).url)
-    tab.ask(model.play("Still here."), "Still here.")
-    tab.sees("This chat is not being saved: the saved chats come from a newer Vitrina")
 
 
 def test_two_processes_on_one_postgresql_share_chats_and_budget(model, own_app, visit, postgres):

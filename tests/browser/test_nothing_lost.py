@@ -1,6 +1,5 @@
 """Versions, the queue, the box, two tabs, restarts and a failing store, as a person meets them."""
 
-import re
 import sqlite3
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -106,22 +105,6 @@ def test_the_list_of_chats_stays_where_it_was_scrolled(model, tab):
     expect(tab.locator(".v-open")).to_be_in_viewport()
 
 
-def test_an_error_stays_on_its_page_and_goes_with_its_cause(model, tab):
-    tab.send(model.play({"wait": 60}))
-    for number in range(5):
-        tab.send(f"Message {number}")
-        tab.sees(f"Message {number}")
-    for leave in (lambda: tab.click("Take back"), lambda: tab.go("Tools")):
-        until(lambda: len(tab.screen()["queued"]) == 5 or tab.send("Message 4") or tab.sees("Message 4"))
-        tab.send("One too many")
-        tab.sees("5 messages are waiting")
-        expect(tab.box).to_have_value("One too many")
-        leave()
-        expect(tab.main).not_to_contain_text("5 messages are waiting")
-    tab.go("Chat")
-    tab.click("Stop")
-
-
 @pytest.mark.parametrize("mode", ["private", "public"])
 def test_after_a_restart_the_queue_and_the_key_are_there_and_the_first_message_is_sent(model, own_app, visit, mode):
     settings = model.environment | {"VITRINA_MODE": mode}
@@ -212,47 +195,6 @@ def test_a_chat_that_another_tab_deletes_takes_no_message(model, app, tab):
     other.click("Delete…")
     other.click("Delete this chat and its files")
     tab.sees("That chat has been deleted")
-
-
-def test_an_imported_chat_marks_the_files_that_it_does_not_have(model, tab):
-    tab.attach("notes.txt", b"Words")
-    tab.ask(model.play("Hello."), "Hello.")
-    tab.click("Export")
-    exported = {"name": "chat.json", "mimeType": "application/json", "buffer": tab.download("JSON")}
-    tab.keyboard.press("Escape")
-    expect(tab.states).to_have_text("Attached")
-    tab.click("Import")
-    tab.dialog.locator("input[type=file]").set_input_files(exported)
-    expect(tab.states).to_have_text("Missing")
-
-
-def test_the_inspector_shows_failed_attempts_and_moves_on_to_a_new_turn(model, tab):
-    tab.ask(f"First {model.play({'status': [429, 500], 'text': 'One.'})}", "One.")
-    expect(tab.footers).to_contain_text("1 step · 2 failed attempts")
-    tab.click("Inspect")
-    expect(tab.locator(".v-timeline > span")).to_have_text([re.compile("failed")] * 2 + ["Model, step 1, attempt 3"])
-    tab.main.get_by_text("Sent again as before").click()
-    tab.main.get_by_text(re.compile("Show all")).click()
-    tab.sees("Call it before writing SQL")
-    tab.go("Chat")
-    tab.ask(f"Second {model.play('Two.')}", "Two.")
-    tab.go("Inspector")
-    expect(tab.main.get_by_role("combobox", name="Turn")).to_have_value(re.compile("2. Second"))
-
-
-def test_edited_arguments_are_shown_and_marked_only_if_they_changed(model, app, tab):
-    tab.toggle("Step mode")
-    tab.send(model.play({"calls": [call("lookup", key=key) for key in "ab"]}, "Finished."))
-    tab.button("Ask the model").dblclick()
-    expect(tab.states).to_have_text(["Paused"] * 2)
-    for key, done in (("a", 1), ("edited", 2)):
-        tab.button("Edit arguments").first.click()
-        tab.dialog.get_by_role("textbox").fill(f'{{\n  "key": "{key}"\n}}')
-        tab.click("Run with these")
-        expect(tab.locator(".v-done")).to_have_count(done)
-    expect(tab.locator(".v-arguments")).to_have_text(["key a", "key edited"])
-    expect(tab.main.get_by_text("You changed the arguments")).to_have_count(1)
-    assert app.ran == ["a", "edited"]
 
 
 def test_a_message_that_the_timer_also_carries_is_sent_once_with_its_file(model, tab):

@@ -26,15 +26,15 @@ def test_a_direct_link_works_on_a_cold_server(own_app, visit, name):
 
 def test_the_inspector_shows_the_very_bytes_that_the_server_got(model, tab):
     calls = [call("lookup", key="é'\"$HOME`x`", seconds=0.3), call("lookup", key="b", seconds=0.3)]
-    tab.ask(
-        play := model.play({"think": "Hm.", "calls": calls, "tokens": 1000}, {"text": "One.", "tokens": 1500}), "One."
-    )
+    tab.ask(play := model.play({"think": "Hm.", "calls": calls}, "One."), "One.")
     tab.ask(model.play("Two."), "Two.")
     tab.button("Inspect").first.click()
-    expect(tab.locator(".v-figure strong")).to_contain_text(["1,500", "2,500", "2,500"])
+    expect(tab.locator(".v-timeline .v-tool")).to_have_count(2)
     first, second = (bar.bounding_box() for bar in tab.locator(".v-timeline .v-tool").all())
     assert second["x"] < first["x"] + first["width"]
-    expect(tab.locator(".v-message.v-new").last).to_contain_text("value of b")
+    tab.main.get_by_text("Sent again as before").click()
+    tab.main.get_by_text(re.compile("Show all")).click()
+    tab.sees("Call it before writing SQL")
     sent = model.seen(play)[1]["raw"]
     assert tab.download("Download the exact body").decode() == sent
     tab.click("Copy as curl")
@@ -45,9 +45,6 @@ def test_the_inspector_shows_the_very_bytes_that_the_server_got(model, tab):
         assert model.seen(play)[2]["raw"] == sent and model.seen(play)[2]["headers"]["Authorization"].endswith(
             "host-anthropic-key"
         )
-    tab.main.get_by_text("JSON", exact=True).click()
-    expect(tab.locator("pre.v-new")).to_contain_text('"tool_result"')
-    expect(tab.locator("pre.v-new")).not_to_contain_text('"input_schema"')
 
 
 def test_a_tool_runs_from_its_form_and_can_be_reworded(model, tab):

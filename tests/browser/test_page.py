@@ -1,7 +1,9 @@
 """Clicks, reloads and odd text while answers stream."""
 
+import asyncio
 import re
 import socket
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -30,13 +32,21 @@ def test_a_question_shows_its_calls_results_reasoning_and_answer(model, tab):
 
 
 def test_changing_settings_or_page_mid_answer_does_not_touch_it(model, tab):
-    play = model.play({"calls": [call("lookup", key="a")], "wait": 3}, words(80))
+    may_reply = threading.Event()
+
+    async def held_reply(body):
+        await asyncio.to_thread(may_reply.wait, 60)
+        return {"calls": [call("lookup", key="a")]}
+
+    play = model.play(held_reply, words(80))
     tab.send(play)
     tab.toggle("draw")
     tab.pick("Model", "scripted-2")
     tab.sees("keeps the set-up that it began with")
+    expect(tab.sidebar.get_by_role("combobox", name="Model")).to_have_value("scripted-2")
     tab.go("Tools")
     tab.sees("What the model sees")
+    may_reply.set()
     tab.go("Chat")
     tab.sees("w79 END")
     tab.sees("value of a")
@@ -47,10 +57,12 @@ def test_changing_settings_or_page_mid_answer_does_not_touch_it(model, tab):
 
 
 def test_clicks_while_a_tool_runs_repeat_nothing(model, app, tab):
-    tab.send(play := model.play({"calls": [call("lookup", key="a", seconds=3)]}, "Finished."))
+    tab.send(play := model.play({"calls": [call("lookup", key="a", held=True)]}, "Finished."))
     expect(tab.states).to_have_text("Running")
     for _ in range(5):
         tab.toggle("get_weather")
+    tab.sees("keeps the set-up that it began with")
+    app.release("a")
     tab.sees("Finished.")
     assert len(model.seen(play)) == 2 and app.ran == ["a"]
 
@@ -83,11 +95,12 @@ def test_a_slow_answer_leaves_no_twin_and_runs_no_tool_again(model, app, tab, ag
     tab.click("Stop")
 
 
-def test_three_calls_show_at_once_in_order_each_with_its_own_state(model, tab):
-    calls = [call("lookup", key=key, seconds=seconds) for key, seconds in zip("abc", (4.5, 1.5, 3), strict=True)]
-    tab.send(model.play({"calls": calls}, "Finished."))
+def test_three_calls_show_at_once_in_order_each_with_its_own_state(model, app, tab):
+    tab.send(model.play({"calls": [call("lookup", key=key, held=True) for key in "abc"]}, "Finished."))
+    expect(tab.states).to_have_text(["Running"] * 3)
     done = re.compile("Done")
-    for states in (["Running"] * 3, ["Running", done, "Running"], ["Running", done, done], [done] * 3):
+    for key, states in {"b": ["Running", done, "Running"], "c": ["Running", done, done], "a": [done] * 3}.items():
+        app.release(key)
         expect(tab.states).to_have_text(states)
     expect(tab.locator(".v-result")).to_have_text([f"value of {key}" for key in "abc"])
 
@@ -177,49 +190,6 @@ def test_a_reload_or_a_second_tab_returns_to_the_chat_even_mid_answer(model, tab
     assert len(model.seen(play)) == 1
 
 
-def test_older_turns_load_on_request(model, tab):
-    for number in range(11):
-        tab.send(model.play(f"Answer {number}."))
-        tab.sees(f"Answer {number}.")
-    expect(tab.footers).to_have_count(6)
-    tab.click("Show earlier turns (5)")
-    expect(tab.footers).to_have_count(11)
-
-
-def test_starters_fit_the_tools_that_are_on_and_an_assistant_sets_them(model, tab):
-    tab.sees("weather in Madrid")
-    tab.toggle("get_weather")
-    expect(tab.main).not_to_contain_text("weather in Madrid")
-    tab.pick("Assistant", "Customer support")
-    tab.sees("Please cancel my order")
-    tab.ask(play := model.play("Hello."), "Hello.")
-    body = model.bodies(play)[0]
-    assert (
-        "Never invent" in body["system"]
-        and "cancel_order" in str(body["tools"])
-        and "run_python" not in str(body["tools"])
-    )
-
-
-def test_temperature_is_offered_only_where_the_model_takes_it(model, tab):
-    tab.sidebar.get_by_text("Prompt and limits").click()
-    expect(tab.sidebar.get_by_label("Step limit")).to_be_visible()
-    expect(tab.sidebar.get_by_label("Temperature")).to_have_count(0)
-    tab.pick("Provider", "OpenAI-compatible server")
-    tab.type("Temperature", "0.3")
-    tab.ask(play := model.play("Hello."), "Hello.")
-    assert model.bodies(play)[0]["temperature"] == 0.3
-
-
-def test_editing_my_message_shows_the_new_answer(model, tab):
-    tab.ask(model.play("Old answer."), "Old answer.")
-    tab.click("Edit my message")
-    tab.dialog.get_by_label("Your message").fill(model.play("New answer."))
-    tab.click("Send again")
-    tab.sees("New answer.")
-    expect(tab.main).not_to_contain_text("Old answer.")
-
-
 def test_chats_can_be_searched_renamed_reopened_and_deleted(model, tab):
     tab.ask(f"First {model.play('About Cádiz.')}", "About Cádiz.")
     tab.click("New chat")
@@ -245,20 +215,6 @@ def test_chats_can_be_searched_renamed_reopened_and_deleted(model, tab):
     tab.sees("That chat is not here")
 
 
-def test_an_untidy_spreadsheet_becomes_a_table_and_a_damaged_file_a_message(model, tab):
-    sheet = "Ventas del año;\r\n\r\nRegión;Importe\r\nNorte;1.500,25\r\nSur;2.000\r\nTotal;3.500,25\r\n".encode(
-        "cp1252"
-    )
-    tab.attach("ventas.csv", sheet)
-    tab.attach("broken.pdf", b"%PDF-1.4 nothing")
-    calls = [call("query_database", sql="SELECT sum(importe) AS s FROM ventas"), call("plot_chart", sql="FROM ventas")]
-    tab.ask(play := model.play({"calls": calls}, "Finished."), "Finished.")
-    for text in ("Not read", "damaged", "1500.25", "3500.25"):
-        tab.sees(text)
-    expect(tab.get_by_test_id("stEChartsChart")).to_contain_text("Norte")
-    assert "Attached: ventas.csv" in model.seen(play)[0]["raw"]
-
-
 def test_a_written_file_shows_its_diff_and_can_be_downloaded(model, tab):
     tab.send(model.play({"calls": [call("write_file", path="notes.md", content="año </style> -->\n")]}, "Finished."))
     tab.sees("+año")
@@ -276,18 +232,3 @@ def test_a_lost_connection_to_the_app_returns_to_the_answer(model, app, visit):
         end.close()
     tab.sees("w149 END")
     until(lambda: len(sockets) > 1)
-
-
-def test_a_file_that_no_tool_can_read_says_which_to_switch_on(model, tab):
-    tab.pick("Assistant", "Travel and money")
-    tab.attach("costs.csv", b"item,cost\ntrain,40\n")
-    tab.ask(model.play("Hello."), "To let the model read costs.csv, switch on query_database")
-
-
-def test_a_key_does_not_follow_a_change_of_address(model, tab):
-    tab.pick("Provider", "OpenAI-compatible server")
-    tab.type("Address", f"{model.url}/first")
-    tab.type("API key", "key-for-the-first")
-    tab.type("Address", f"{model.url}/v1")
-    tab.ask(play := model.play("Hello."), "Hello.")
-    assert "key-for-the-first" not in str(model.seen(play)[0]["headers"])

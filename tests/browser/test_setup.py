@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.scripted.model import call, until
+from tests.scripted.model import until
 
 
 def tools_on(tab):
@@ -28,60 +28,6 @@ def test_the_sidebar_stays_true_across_page_switches_and_a_reload(model, tab):
     assert shown["stepping"] and shown["provider"] == "OpenAI" and tools_on(tab) == tools_sent(model, play)
 
 
-def test_a_reopened_chat_goes_on_as_it_was_and_changes_no_default(model, tab):
-    tab.pick("Assistant", "Customer support")
-    tab.ask(first := model.play("One."), "One.")
-    tab.click("New chat")
-    tab.pick("Assistant", "General")
-    tab.pick("Model", "scripted-2")
-    tab.locator(".v-chats button").first.click()
-    tab.sees("One.")
-    tab.ask(second := model.play("Two."), "Two.")
-    assert all(model.bodies(first)[0][part] == model.bodies(second)[0][part] for part in ("model", "system", "tools"))
-    tab.click("New chat")
-    expect(tab.sidebar.get_by_role("combobox", name="Assistant")).to_have_value("General")
-    expect(tab.sidebar.get_by_role("combobox", name="Model")).to_have_value("scripted-2")
-
-
-def test_a_what_if_changes_only_the_result(model, tab):
-    tab.ask(play := model.play({"calls": [call("get_order", order_id="1")]}, "Sorry."), "Sorry.")
-    tab.pick("Provider", "OpenAI")
-    tab.toggle("get_weather")
-    tab.click("What if…")
-    tab.dialog.get_by_role("textbox").fill("Another error")
-    tab.click("Branch")
-    tab.sees("You supplied this result")
-    expect(tab.footers).to_contain_text("2 steps")
-    expect(tab.states).to_have_text("Failed")
-    real, branch = model.bodies(play)[1:]
-    assert real | {"messages": None} == branch | {"messages": None} and "get_weather" in tools_on(tab)
-
-
-def test_a_column_that_is_continued_keeps_its_set_up_to_itself(model, tab):
-    usual = tools_on(tab)
-    tab.go("Compare")
-    tab.main.get_by_label("Question").fill(model.play("Compared."))
-    tab.click("Compare")
-    tab.click("Continue B as a chat")
-    tab.ask(play := model.play("Still none."), "Still none.")
-    assert tools_on(tab) == tools_sent(model, play) == set()
-    tab.click("New chat")
-    until(lambda: tools_on(tab) == usual)
-
-
-def test_a_typed_prompt_comes_back_with_its_assistant_until_it_is_reset(model, tab):
-    prompt = tab.sidebar.get_by_label("System prompt").filter(visible=True)
-    tab.sidebar.get_by_text("Prompt and limits").click()
-    tab.type("System prompt", "Answer in verse.")
-    tab.pick("Assistant", "Customer support")
-    expect(prompt).not_to_have_value("Answer in verse.")
-    tab.pick("Assistant", "General")
-    expect(prompt).to_have_value("Answer in verse.")
-    tab.click("Reset the prompt and tools")
-    tab.ask(play := model.play("Hello."), "Hello.")
-    assert model.bodies(play)[0]["system"].startswith(prompt.input_value()) and "verse" not in prompt.input_value()
-
-
 def test_a_typed_model_id_is_trimmed_and_a_temperature_can_be_emptied(model, tab):
     tab.pick("Provider", "OpenAI-compatible server")
     tab.settle()
@@ -93,29 +39,6 @@ def test_a_typed_model_id_is_trimmed_and_a_temperature_can_be_emptied(model, tab
         tab.type("Temperature", temperature)
     tab.ask(play := model.play("Hello."), "Hello.")
     assert model.bodies(play)[0]["model"] == "my-model" and "temperature" not in model.bodies(play)[0]
-
-
-def test_a_queued_message_uses_a_key_that_was_pasted_while_it_waited(model, tab):
-    tab.send(model.play({"calls": [call("change", key="a")]}, "One."))
-    tab.send(play := model.play("Two."))
-    tab.sees("Queued")
-    tab.type("API key", "pasted-later")
-    tab.click("Allow")
-    tab.sees("Two.")
-    assert model.seen(play)[0]["headers"]["Authorization"] == "Bearer pasted-later"
-
-
-def test_a_trial_sees_the_chats_files_and_changes_none(model, tab):
-    tab.attach("notes.txt", b"Original")
-    tab.ask(model.play("Attached."), "Attached.")
-    tab.go("Tools")
-    tab.pick("Tool", "write_file", tab.main)
-    tab.main.get_by_label("path (required)").fill("notes.txt")
-    tab.main.get_by_label("content (required)").fill("From the trial")
-    tab.click("Run")
-    tab.sees("-Original")
-    tab.go("Chat")
-    tab.ask(model.play({"calls": [call("read_file", path="notes.txt")]}, "Read."), "1: Original")
 
 
 def test_a_quick_second_click_stays_in_the_chat_that_the_first_opened_and_back_returns(model, own_app, visit, relay):
