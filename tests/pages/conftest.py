@@ -33,7 +33,7 @@ def visit(model, ran, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit puts the script there
     monkeypatch.setattr("vitrina.agent.storage.chats.keep_sweeping", lambda: None)  # it would outlive the test's home
     monkeypatch.setattr("vitrina.agent.storage.chats._recent", {})  # or another test's unsaved chats would be listed
-    monkeypatch.setattr("vitrina.ui.web.chat_search.GLANCE_SECONDS", 20)  # no timer will bring a late list
+    monkeypatch.setattr("vitrina.ui.web.chat_search.BRIEF_WAIT_SECONDS", 20)  # no timer will bring a late list
 
     def visit(chat="", **settings):
         for name, value in ({"VITRINA_MODE": "private"} | settings).items():
