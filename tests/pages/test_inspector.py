@@ -31,7 +31,7 @@ def test_a_request_marks_what_is_new_since_the_one_before(model, tab):
     tab.set("View", "JSON")
     (new,) = tab.texts("pre.v-new")
     assert '"tool_result"' in new and '"input_schema"' not in new
-    tab.set("Step", 0)
+    tab.set("Step", "Step 1")
     (new,) = tab.texts("pre.v-new")
     assert '"tool_result"' not in new and '"input_schema"' in new
 
