@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from vitrina.agent.agent import Agent
     from vitrina.agent.displays import Chart, Code, Figure, File, Image, Link, Links, Table
-    from vitrina.agent.errors import Fault, ToolError
+    from vitrina.agent.errors import Fault, Refused, ToolError
     from vitrina.agent.tool import Output, Tool, ToolContext, tool
 
-__all__ = ["Agent", "Fault", "Output", "Tool", "ToolContext", "ToolError", "tool"]
+__all__ = ["Agent", "Fault", "Output", "Refused", "Tool", "ToolContext", "ToolError", "tool"]
 __all__ += ["Chart", "Code", "Figure", "File", "Image", "Link", "Links", "Table"]  # what a tool can show
 __path__ = [os.path.dirname(__file__)]  # noqa: PTH120
 

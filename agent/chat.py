@@ -153,7 +153,7 @@ class Chat(Conversation):
             return False
         self.append(cap(outcome, last_setup(self.entries)) if outcome.kind == "result" else outcome)
         if self.run:
-            self.run.tools.wake.set()
+            self.run.scheduler.wake.set()
         else:
             self._start_run(actor, reset_clock=False, to_the_end=self._to_the_end)
         return True

@@ -57,7 +57,8 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
     setup = last_setup(entries)
     assert setup, "a turn records its setup before its first request"
     results = {entry.call_id: _as_sent(entry) for entry in entries if entry.kind == "result"}
-    # Providers sign reasoning together with all that came before it, so it is sent back only while that is unchanged.
+    # A model's reasoning comes with a signature that covers the request before it. Once that has changed, the provider
+    # would refuse the reasoning, so it is left out.
     changed = next(at for at in reversed(range(len(entries))) if entries[at].kind in ("user", "setup"))
     messages: list[Message] = []
     turn = -1
@@ -77,9 +78,11 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
             elif messages and stopped:
                 prompt = replace(prompt, text=f"{STOPPED}\n\n{prompt.text}")
             messages.append(prompt)
-        elif entry.kind == "reply" and (parts := _sendable(entry, at > changed and entry.left_out == left_out)):
-            _ask_to_go_on(messages, turn)
-            messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
+        elif entry.kind == "reply":
+            signature_holds = at > changed and entry.left_out == left_out
+            if parts := _sendable(entry, signature_holds):
+                _ask_to_go_on(messages, turn)
+                messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
     _ask_to_go_on(messages, turn)
     return Request(setup, messages, left_out)
 
@@ -92,7 +95,8 @@ def fit_request(entries: Sequence[Entry], at_least: int = 0) -> Request:
     request = build_request(entries, at_least)
     if request.tokens <= room(request.setup):
         return request
-    return build_request(entries, turns_to_drop(request, room(request.setup) * 3 // 4))
+    target = room(request.setup) * 3 // 4  # with room to spare, so that the next few requests need no new cut
+    return build_request(entries, turns_to_drop(request, target))
 
 
 def turns_to_drop(request: Request, target: int) -> int:

@@ -32,7 +32,7 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
     if not run:
         turn = chat.turn
         return turn, Live(busy and not turn.over)
-    draft, retrying, started = run.model.draft, run.model.retrying, frozenset(run.tools.started)
+    draft, retrying, started = run.model.draft, run.model.retrying, frozenset(run.scheduler.started)
     turn = chat.turn  # Read last, so that a reply which finishes just now is in one place or both, never in neither.
     live = Live(busy and not turn.over, started=started)
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
@@ -40,7 +40,9 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
         return turn, replace(live, status=f"{retrying.what}. Trying again" if retrying else "")
     request = draft.request
     reply = Reply(request.setup.model, tuple(draft.parts), "broken", left_out=request.left_out, lesson=draft.lesson)
-    return turn, replace(live, reply=replace(reply, at=draft.at), results=run.tools.results.copy(), status=draft.status)
+    return turn, replace(
+        live, reply=replace(reply, at=draft.at), results=run.scheduler.results.copy(), status=draft.status
+    )
 
 
 def frames(*chats: Chat) -> Generator[bool]:

@@ -27,7 +27,7 @@ class Run:
     ) -> None:
         self.chat, self.config, self.equipment, self.began = chat, chat.config, equip(), monotonic()
         self.model = RetryingModel(chat, self.equipment)
-        self.tools = CallScheduler(chat, self.equipment, self._still_on, lambda: self.stop(Halt("interrupted")))
+        self.scheduler = CallScheduler(chat, self.equipment, self._still_on, lambda: self.stop(Halt("interrupted")))
         self._equip, self._on_end = equip, on_end
         self._task = asyncio.create_task(self._run(self.equipment.max_seconds - seconds_used))
 
@@ -49,19 +49,19 @@ class Run:
 
     async def _loop(self) -> Halt | None:
         try:
-            return await loop(self.chat, self.equipment.config, self.model, self.tools)
+            return await loop(self.chat, self.equipment.config, self.model, self.scheduler)
         except (Fault, Refused) as error:
             why = error.problem if isinstance(error, Fault) else problem("other", text=error)
-        self.chat.append(*self.model.take_unfinished_reply(why), *self.tools.take_results())
-        while self.tools.running:  # calls that started before the request failed may finish
-            self.chat.append(*await self.tools.wait_for_results())
+        self.chat.append(*self.model.take_unfinished_reply(why), *self.scheduler.take_results())
+        while self.scheduler.running:  # calls that started before the request failed may finish
+            self.chat.append(*await self.scheduler.wait_for_results())
         return Halt("fault", why)
 
     def _end(self, halt: Halt | None) -> None:
         if halt:
-            self.tools.cancel()
-            self.chat.append(*self.model.take_unfinished_reply(halt.cause), *self.tools.take_results())
-            self.chat.append(*closing(self.chat.turn, halt, self.tools.started))
+            self.scheduler.cancel()
+            self.chat.append(*self.model.take_unfinished_reply(halt.cause), *self.scheduler.take_results())
+            self.chat.append(*closing(self.chat.turn, halt, self.scheduler.started))
         self._on_end()
 
     def _still_on(self, tool: str) -> bool:

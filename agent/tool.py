@@ -102,6 +102,8 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[Option
 
 
 def _build(function: Callable[..., Any], options: Options) -> Tool:
+    if not callable(function):
+        raise TypeError(f"A tool is made from the function itself, not {function!r}. Import it, and pass that.")
     name = function.__name__
     if not (name.isascii() and name.isidentifier() and len(name) <= 64):
         raise TypeError(f"A tool's name takes up to 64 ASCII letters, digits and underscores, unlike {name!r}.")

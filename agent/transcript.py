@@ -35,14 +35,6 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True)
-class Effect:
-    """A change that a tool made inside the chat. The sample shop and the written files are worked out from these."""
-
-    code: str
-    values: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Attachment:
     """A file that came with a message. `summary` tells the model and the person how it was read."""
 
@@ -64,7 +56,7 @@ class User:
     id: str = field(default_factory=new_id)
     after: str = ""  # the id of the message before it
     tour: str = ""  # the tour that answers it, in place of the model
-    effects: tuple[Effect, ...] = ()  # in a chat migrated from format 1, changes that no call explains
+    effects: tuple["Effect", ...] = ()  # only in chats from an earlier release: changes that no call explains
     kind: Literal["user"] = "user"
 
 
@@ -154,7 +146,7 @@ class Reply:
     finish: Finish = "complete"
     usage: Usage = Usage()
     left_out: int = 0
-    lesson: str = ""
+    lesson: str = ""  # a tour's "What to notice" note
     at: float = 0
     seconds: float = 0
     problem: Problem | None = None
@@ -171,7 +163,7 @@ class Reply:
 
     @property
     def failed(self) -> bool:
-        """Whether the request went wrong, and was not just stopped, or more than a tour could follow."""
+        """Whether the request went wrong. Being stopped does not count, and nor does a tour that cannot go on."""
         return self.problem is not None and self.problem.code not in ("stopped", "off script")
 
     @property
@@ -195,6 +187,14 @@ class Decision:
     call_id: str
     arguments: str | None = None
     kind: Literal["decision"] = "decision"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A change that a tool made inside the chat. The sample shop and the written files are worked out from these."""
+
+    code: str
+    values: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -345,7 +345,7 @@ def turns(entries: Sequence[Entry], since: int = 0) -> list[Turn]:
 def joined(replies: Sequence[Reply]) -> list[Reply]:
     """The replies as the person reads them: a text that was cut off and then continued becomes one text."""
     result = list(replies)
-    cut = None  # the number of the reply whose last text was cut off
+    cut = None  # the number of an earlier reply that ends in unfinished text, if there is one
     for number, reply in enumerate(replies):
         if first := next((part for part in reply.parts if part.kind == "text" and part.text), None):
             if cut is not None and result[cut].scripted == reply.scripted:  # move the continuation to its beginning

@@ -1,5 +1,7 @@
 """An agent in one file, on the bare Anthropic SDK. Set ANTHROPIC_API_KEY, then: python examples/plain_loop.py"""
 
+from collections.abc import Callable
+
 from anthropic import Anthropic
 from anthropic.types import MessageParam, ToolParam, ToolResultBlockParam
 
@@ -8,7 +10,8 @@ def count_words(text: str) -> str:
     return str(len(text.split()))
 
 
-# The model never sees the function. It sees only this description, and a JSON schema of the arguments.
+FUNCTIONS: dict[str, Callable[..., str]] = {"count_words": count_words}
+# The model never sees a function. It sees only this description, and a JSON schema of the arguments.
 TOOL: ToolParam = {
     "name": "count_words",
     "description": "Count the words in a text.",
@@ -27,9 +30,9 @@ while True:
     # 2. Run the calls. The model only wrote them; this program does the work.
     results: list[ToolResultBlockParam] = []
     for call in calls:
-        result = count_words(str(call.input["text"]))
+        result = FUNCTIONS[call.name](**call.input)
         print(f"{call.name}({call.input}) -> {result}")
         results.append({"type": "tool_result", "tool_use_id": call.id, "content": result})
-    # 3. Add the results to the conversation, and repeat.
+    # 3. Add the results and repeat. To the API, all that the model did not write comes from the "user".
     messages.append({"role": "user", "content": results})
 print("".join(block.text for block in reply.content if block.type == "text"))

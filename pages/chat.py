@@ -19,7 +19,7 @@ with st.container(gap=None):
     controls = st.empty()  # Retry, Edit and the like, once the loop has stopped
     notes = Painter(session, chat, "notes")  # queued messages, and warnings
 
-for _ in follow(session, chat):  # once for each frame, until the loop stops
+for _ in follow(session, chat):  # repeats whenever there is something new to draw, until the agent stops
     if last_turn:
         last_turn.paint()
     notes.paint(chat_notes.blocks(session))

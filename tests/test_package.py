@@ -48,13 +48,18 @@ def test_a_module_that_the_user_does_not_have_is_missing_and_never_ours(tmp_path
 def test_a_tool_file_for_the_earlier_release_is_told_what_to_write(tmp_path, line):
     (tmp_path / "old.py").write_text(f"import json\n{line}\n")
     problem = toolfiles.load(tmp_path / "old.py").problem
-    assert "old.py, line 2" in problem and "write `from vitrina import …`" in problem
+    assert "old.py, line 2" in problem and "to 'from vitrina import'" in problem
 
 
 def test_a_script_for_the_earlier_release_is_told_what_to_write():
-    assert "write `from vitrina import" in python("-c", "from agent import Agent", folder=ROOT).stderr
+    assert "to 'from vitrina import'" in python("-c", "from agent import Agent", folder=ROOT).stderr
 
 
 def test_python_m_vitrina_passes_on_the_exit_code(tmp_path):
     done = python("-m", "vitrina", "call", "nothing", folder=tmp_path)
     assert done.returncode == 2 and "There is no tool called 'nothing'" in done.stderr
+
+
+def test_a_tool_that_is_given_by_its_name_is_refused_with_the_fix():
+    with pytest.raises(TypeError, match="the function itself, not 'query_database'"):
+        vitrina.Agent("anthropic:any", ["query_database"])

@@ -24,7 +24,7 @@ def list_tables(context: ToolContext) -> Output:
     return Output("\n\n".join([names, *(table.describe() for table in tables)]), overview)
 
 
-@tool(computed=True)
+@tool(computed=True)  # The model can select any text, so a URL in the result is not trusted.
 async def query_database(sql: str, context: ToolContext) -> Output:
     """Query the school and attached tables.
 

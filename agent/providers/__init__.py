@@ -27,7 +27,7 @@ def find(model: str) -> type[Provider]:
         raise Refused("No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name one as provider:model.")
     if provider := PROVIDERS.get(model.partition(":")[0]):
         return provider
-    raise Refused(f"Name the model as provider:model, unlike {model!r}. The providers are {', '.join(PROVIDERS)}.")
+    raise Refused(f"{model!r} names no provider. Write provider:model, with one of {', '.join(PROVIDERS)}.")
 
 
 def client_for(model: str, access: Access = OWNER, key: str = "", url: str = "") -> Client:

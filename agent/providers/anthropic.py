@@ -11,6 +11,7 @@ from vitrina.agent.problems import problem
 from vitrina.agent.providers.base import Provider, Traits, wire_function, wire_name
 from vitrina.agent.transcript import Finish, Json, Part, Setup, Usage
 
+# Claude 4.5 and older take a budget of tokens for reasoning. Later models decide for themselves.
 BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-(3|\w+-4(-[0-5])?(?!-?\d{1,2}\b))")
 THINKING_BUDGETS = {"low": 1024, "medium": 4096, "high": 16384}
 FINISHES: dict[str, Finish] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refused"}
@@ -40,7 +41,9 @@ class Anthropic(Provider):
     def encode(cls, request: Request) -> Json:
         setup = request.setup
         body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
-        body |= _thinking(setup) | {"cache_control": {"type": "ephemeral"}, "system": setup.system}
+        body |= _thinking(setup)
+        body["cache_control"] = {"type": "ephemeral"}  # what the next request repeats is then cheaper and quicker
+        body["system"] = setup.system
         if setup.tools:
             body["tools"] = [wire_function(tool, schema_key="input_schema") for tool in setup.tools]
         messages: list[Json] = []
@@ -103,8 +106,8 @@ def _block(part: Part) -> Json:
         return {"type": "tool_use", "id": part.id, "name": wire_name(part), "input": parsed_arguments(part) or {}}
     if part.kind == "text":
         return {"type": "text", "text": part.text}
-    signed = part.opaque or {}
-    return signed | {"type": "redacted_thinking" if "data" in signed else "thinking"}  # an import can say any type
+    signed = part.opaque or {}  # an imported chat could claim any type here, so that is overwritten
+    return signed | {"type": "redacted_thinking" if "data" in signed else "thinking"}
 
 
 def _user_blocks(message: Prompt | Step) -> list[Json]:

@@ -53,7 +53,8 @@ class State:
         else:
             text, files = "", [file.name for file in self.uploads]
         title = tidy_title(text) or tidy_title(", ".join(files)) or "Untitled"
-        branched = any(entry.kind == "halt" and entry.reason == "branched" for entry in entries)
+        every_version = (entry for turn in self.history.turns.values() for entry in turn)
+        branched = any(entry.kind == "halt" and entry.reason == "branched" for entry in every_version)
         return tidy_title(f"What if: {title}") if branched else title
 
     def merged(self, base: "State", theirs: "State") -> "State":

@@ -137,6 +137,7 @@ def test_a_branch_has_the_shop_the_files_and_the_set_up_of_its_step(model, bench
     assert {file.name: file.read_text() for file in twin.context.workspace.glob("*.txt")} == {"a.txt": "One"}
     assert "Can still be cancelled" in run(get_order, twin.context, order_id="1001").text
     assert (chat.context.workspace / "a.txt").read_text() == "Two"
+    assert bench.redo().halt is None and twin.state.title.startswith("What if: play-")
 
 
 @pytest.mark.parametrize(("status", "state"), [("done", "already cancelled"), ("failed", "Can still be cancelled")])

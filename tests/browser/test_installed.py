@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif("INSTALLS" not in os.environ, reason="scripts/in
 INSTALLS = Path(os.environ.get("INSTALLS", ""))
 
 
-@pytest.mark.parametrize("way", ["wheel", "git", "requirements"])
+@pytest.mark.parametrize("way", ["wheel", "git", "editable", "requirements"])
 def test_the_app_opens_with_its_theme_and_plays_a_tour(way, visit, tmp_path):
     programs = INSTALLS / way / "bin"
     command = [f"{programs}/streamlit", "run", "app.py"] if way == "requirements" else [f"{programs}/vitrina"]
@@ -29,7 +29,7 @@ def test_the_app_opens_with_its_theme_and_plays_a_tour(way, visit, tmp_path):
         tab.sees("Mathematics is the hardest")
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", "git", "editable"])
 def test_the_command_finds_its_samples_and_a_users_tool_and_clutters_nothing(way, tmp_path):
     (tmp_path / "mine.py").write_text("from vitrina import tool\n@tool\ndef mine(): return 'my result'\n")
     settings = os.environ | {"VITRINA_TOUR_PACE": "0", "VITRINA_TOOL_FILES": "mine.py"}
@@ -48,6 +48,7 @@ def test_the_command_finds_its_samples_and_a_users_tool_and_clutters_nothing(way
 
 
 SCRIPT = """
+import agent.notes, app.notes, ui.notes
 from tools import database
 from vitrina import Agent, tool
 
@@ -63,9 +64,11 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", "git", "editable"])
 def test_the_package_works_in_a_users_own_script_and_tests_and_is_typed(way, model, tmp_path):
-    (tmp_path / "tools").mkdir()
+    for name in ("agent", "app", "tools", "ui"):  # with no __init__.py, any package of the same name would hide these
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "notes.py").touch()
     (tmp_path / "tools" / "database.py").write_text("WHOSE = 'the user, not Vitrina'\n")
     play = model.play({"calls": [call("whose")]}, "Done.")
     (tmp_path / "test_mine.py").write_text(SCRIPT.format(play=play))

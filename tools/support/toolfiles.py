@@ -10,7 +10,7 @@ from types import ModuleType
 
 from vitrina.agent.tool import Tool
 
-RENAMED = "If you mean Vitrina's, write `from vitrina import …`, and `vitrina.agent.…` for a module inside it."
+RENAMED = "Change 'from agent import' to 'from vitrina import', and 'from agent.x' to 'from vitrina.agent.x'."
 
 
 @dataclass(frozen=True)
