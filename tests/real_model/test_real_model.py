@@ -64,7 +64,7 @@ def assert_stop_frees_the_cpu(agent, text, when):
 def test_the_window_that_is_reported_is_the_one_that_ollama_uses(monkeypatch):
     ollama("generate", keep_alive=0)
     monkeypatch.setenv("VITRINA_CONTEXT_TOKENS", "100000")
-    setup = submit(Agent("ollama:smollm2").setup()).result()
+    setup = submit(Agent("ollama:smollm2").equipment.setup()).result()
     ollama("generate", prompt="Hi", options={"num_predict": 1})
     (loaded,) = httpx2.get(f"http://{os.environ['REAL_MODEL_OLLAMA']}/api/ps").json()["models"]
     assert setup.window == loaded["context_length"] == 3072
