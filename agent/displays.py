@@ -56,6 +56,14 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Note:
+    """A warning that the person should not miss, such as a row that was left out of a table."""
+
+    text: str
+    kind: Literal["note"] = "note"
+
+
+@dataclass(frozen=True)
 class Link:
     """A source. Without a web address it is a plain citation."""
 
@@ -92,4 +100,4 @@ class Image:
         return f"data:{self.media_type};base64,{self.data}"
 
 
-Display = Annotated[Figure | Table | Chart | Code | Links | File | Image, Field(discriminator="kind")]
+Display = Annotated[Figure | Table | Chart | Code | Note | Links | File | Image, Field(discriminator="kind")]

@@ -10,7 +10,8 @@ from time import time
 from typing import Literal
 
 from vitrina.agent.context import Request, part_tokens
-from vitrina.agent.problems import Problem
+from vitrina.agent.errors import Fault
+from vitrina.agent.problems import Problem, problem
 from vitrina.agent.transcript import Call, Finish, Json, Part, Reply, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
@@ -112,6 +113,16 @@ class Draft:
             for place, part in enumerate(self._parts):
                 if part.kind == "call" and not part.whole:
                     self._complete(place)
+
+    def check(self) -> None:
+        """Raise Fault if a reply that arrived without an error is of no use."""
+        if self.finish == "refused":
+            raise Fault(problem("declined"))
+        if self.finish == "length":
+            cut_in_a_call = any(part.kind == "call" and not part.whole for part in self.parts)
+            raise Fault(problem("call cut" if cut_in_a_call else "reply cut"))
+        if not any(part.kind == "call" or (part.kind == "text" and part.text.strip()) for part in self.parts):
+            raise Fault(problem("empty"))
 
     def tell(self, status: str) -> None:
         """Show the person what they are waiting for, such as a model that is loading."""

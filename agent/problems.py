@@ -18,6 +18,10 @@ SENTENCES = {  # what happened, and what to do about it
         "The output limit cut a tool call short, so it did not run",
         "raise the limit in the settings, or retry to go on",
     ),
+    "call as text": (
+        "The model wrote a tool call as plain text, and it could not be made into a call, so nothing ran",
+        "retry, or pick a model that is better at calling tools",
+    ),
     "too long": (
         "This turn does not fit in the model's context window",
         "switch some tools off, send less, or pick a model with a larger window",

@@ -46,7 +46,7 @@ class RetryingModel:
             self.chat.append(*self.take_unfinished_reply(self.retrying))
             await asyncio.sleep(pause)
             self.retrying = None
-        _check(draft)
+        draft.check()
         self._streaming = False
         return draft.reply()
 
@@ -65,14 +65,3 @@ class RetryingModel:
         used_ids = [entry.call_id for entry in self.chat.entries if entry.kind == "result"]
         self.draft, self._streaming = Draft(request, used_ids, on_call, self.chat.notify), True
         return self.draft
-
-
-def _check(draft: Draft) -> None:
-    """Raise Fault if a reply that arrived without an error is of no use."""
-    if draft.finish == "refused":
-        raise Fault(problem("declined"))
-    if draft.finish == "length":
-        cut_in_a_call = any(part.kind == "call" and not part.whole for part in draft.parts)
-        raise Fault(problem("call cut" if cut_in_a_call else "reply cut"))
-    if not any(part.kind == "call" or (part.kind == "text" and part.text.strip()) for part in draft.parts):
-        raise Fault(problem("empty"))

@@ -44,6 +44,7 @@ class Attachment:
     image: Image | None = None
     failed: bool = False
     tools: tuple[str, ...] = ()  # the tools that can read it
+    encoding: str = ""  # of a text file
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Setup:
     effort: Effort | None = None
     temperature: float | None = None
     images: bool = True
+    without: tuple[str, ...] = ()  # the optional parts of a request that the server has refused
     config: Config = field(default_factory=Config, compare=False)  # the person's choices that it was made from
     kind: Literal["setup"] = "setup"
 

@@ -14,9 +14,9 @@ HARMLESS = bytes.maketrans(b"\x1b\x1a", b"  ")
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
-def decode(data: bytes) -> tuple[str, str]:
+def decode(data: bytes, name: str = "") -> tuple[str, str]:
     """Return the text without its byte-order mark, and the encoding's name. Raises ToolError if it is not text."""
-    name = encoding(data)
+    name = name or encoding(data)
     return data.decode(name, errors="replace"), name
 
 

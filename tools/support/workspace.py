@@ -112,10 +112,15 @@ def text_source(place: Path, context: ToolContext) -> tuple[Path, str]:
     """Return the file that holds a workspace file's text, and its encoding. Raises ToolError if it has no text."""
     if (copy := text_copy(place, context)).is_file():
         return copy, "utf-8"
+    return place, encoding_of(place, context)
+
+
+def encoding_of(place: Path, context: ToolContext) -> str:
+    """Return the encoding in which a text file is read. Raises ToolError if it is not text."""
     if not place.stat().st_size:
-        return place, "utf-8"
+        return "utf-8"
     with place.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return place, encoding(data)
+        return encoding(data)
 
 
 def amount(size: float) -> str:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from vitrina.agent.displays import Chart, Display
 from vitrina.agent.draft import parsed_arguments
-from vitrina.agent.transcript import Attachment, Call, Result
+from vitrina.agent.transcript import Call, Result
 from vitrina.ui.render import displays, html
 
 State = Literal["writing", "queued", "approval", "step", "running", "done", "failed", "denied", "stopped"]
@@ -66,7 +66,7 @@ def call_card(
     if result and result.status in ("done", "failed") and result.seconds and not result.by_person:
         status += f" · {duration(result.seconds)}"
     short, long = _arguments(call if edited is None else replace(call, arguments=edited))
-    pieces: list[Piece] = [_head(state, sign, call.name, status), short, long]
+    pieces: list[Piece] = [head(state, sign, call.name, status), short, long]
     if edited is not None:
         pieces.append(html.note("You changed the arguments to these.", "warning"))
         pieces.append(html.details("What the model wrote", html.optional("pre", "v-raw v-scroll", call.arguments)))
@@ -81,18 +81,6 @@ def call_card(
     return card(pieces)
 
 
-def attachment_card(file: Attachment, missing: bool = False) -> Block:
-    if missing:
-        gone = html.note("This file is not here, so no tool can read it. Attach it again.", "warning")
-        head = _head("approval", "!", file.name, "Missing") + gone
-    elif file.failed:
-        head = _head("failed", "✕", file.name, "Not read")
-    else:
-        head = _head("done", "✓", file.name, "Attached")
-    image = [file.image] if file.image and file.image not in file.displays else []
-    return card([head, html.tag("div", "v-why", html.folded(file.summary)), *displays.pieces([*file.displays, *image])])
-
-
 def card(pieces: Iterable[Piece]) -> Block:
     merged = html.merged(pieces)
     if len(merged) == 1 and isinstance(merged[0], Markup):
@@ -104,7 +92,7 @@ def duration(seconds: float) -> str:
     return f"{max(1, seconds * 1000):.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
 
 
-def _head(state: State, sign: str, name: str, status: str) -> Markup:
+def head(state: State, sign: str, name: str, status: str) -> Markup:
     parts = html.tag("i", "", sign, aria_hidden="true"), html.optional("code", "", name), html.tag("span", "", status)
     return html.tag("div", f"v-head v-{state}", *parts)
 

@@ -33,6 +33,8 @@ def _piece(display: Display) -> Markup | Chart:
             return table(display)
         case "code":
             return html.code(display.text, display.language)
+        case "note":
+            return html.note(display.text, "warning")
         case "links":
             return html.tag("ol", "v-links", *map(_link, display.items))
         case "file":

@@ -29,7 +29,7 @@ def as_html(title: str, entries: Sequence[Entry]) -> str:
         answer = Answer(buttons=False)
         sections.append(html.tag("section", "v-person", *map(_static, question_blocks(turn.user))))
         sections.append(html.tag("section", "", *map(_static, answer.blocks(turn)), answer.footer(turn)))
-    style = html.style("turns.css", "export.css")
+    style = html.style("turns.css", "prose.css", "export.css")
     return BUTTONS.sub("", PAGE.format(policy=POLICY, title=title, style=style, sections=html.join(sections)))
 
 

@@ -17,7 +17,7 @@ def display_text(display: Display, most_rows: int = SHOWN_ROWS) -> str:
             return _grid(display, most_rows)
         case "chart":
             return f"[{display.style} chart]\n{_grid(chart_table(display), most_rows)}"
-        case "code":
+        case "code" | "note":
             return display.text
         case "links":
             return "\n".join(f"- {item.title} {item.url}\n  {item.snippet}".rstrip() for item in display.items)

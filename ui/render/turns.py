@@ -13,7 +13,8 @@ from vitrina.agent.transcript import Call, Reply, Result, Turn, User, effects, j
 from vitrina.tools.shop import CANCELLED
 from vitrina.tools.support.workspace import counted
 from vitrina.ui.render import html
-from vitrina.ui.render.cards import Block, State, attachment_card, call_card, duration
+from vitrina.ui.render.attachments import attachment_card
+from vitrina.ui.render.cards import Block, State, call_card, duration
 from vitrina.ui.render.markdown import Prose, render
 
 FINISHED = Live()

@@ -24,7 +24,7 @@ _inside_app = ContextVar("inside app.py", default=False)
 def menu() -> Any:
     """Draw the menu, and return the page that the URL names."""
     chosen = st.navigation([page(name) for name in ICONS], position="top")
-    chat, style = chosen.title == "Chat", html.style("turns.css", "app.css")
+    chat, style = chosen.title == "Chat", html.style("turns.css", "prose.css", "app.css")
     title = "Vitrina" if chat else f"{chosen.title} · Vitrina"
     st.set_page_config(title, layout="centered" if chat else "wide", initial_sidebar_state=330)
     show(style if chat else style + HIDE_THE_BOX)

@@ -35,8 +35,11 @@ class Section:
     verbatim: bool = False  # The text is the file's own, so a passage without a heading can be cited by line.
 
 
-def sections(path: Path) -> tuple[list[Section], str]:
-    """Return a document's sections, and a note on how it was read. Raises ToolError if it cannot be read."""
+def sections(path: Path, encoding: str = "") -> tuple[list[Section], str]:
+    """Return a document's sections, and a note on how it was read. Raises ToolError if it cannot be read.
+
+    A text file's encoding is detected, unless one is given.
+    """
     suffix = path.suffix.lower()
     if suffix == ".pdf":
         pages = pdf_pages(path.read_bytes())
@@ -45,7 +48,7 @@ def sections(path: Path) -> tuple[list[Section], str]:
         return [Section(text, page=number) for number, text in enumerate(pages, 1)], how
     if suffix == ".docx":
         return _by_heading(to_text(_word_html(path))), "a Word document, without its pictures, headers and footers"
-    text, encoding = decode(path.read_bytes())
+    text, encoding = decode(path.read_bytes(), encoding)
     text = re.sub(r"\r\n?", "\n", text)
     if suffix == ".txt":
         return [Section(text, verbatim=True)], f"{encoding} text"

@@ -12,10 +12,10 @@ from vitrina import Output, Table, ToolContext, ToolError
 from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.transcript import Json, encodable
 from vitrina.tools.support.archives import OLE, check_zip
-from vitrina.tools.support.decoding import encoding
 from vitrina.tools.support.tables import sources
 from vitrina.tools.support.tables.process import run_job
 from vitrina.tools.support.tables.sources import Source
+from vitrina.tools.support.workspace import encoding_of
 
 TEXT, WORKBOOK, DATABASE = (".csv", ".tsv"), (".xlsx", ".xlsm"), (".sqlite", ".sqlite3", ".db")
 SUFFIXES = TEXT + WORKBOOK + DATABASE
@@ -31,7 +31,7 @@ def load(path: Path, context: ToolContext) -> Output:
     It blocks, so call it on a worker thread. Raises ToolError, naming the cause, and then changes nothing.
     """
     try:
-        return submit(_load(path, _identify(path), context)).result()
+        return submit(_load(path, _identify(path, context), context)).result()
     except ToolError as error:
         if stale := [table.name for table in sources.attached(context) if table.file == path.name]:
             raise ToolError(f"{error} The earlier file's rows are still in {', '.join(stale)}.") from None
@@ -47,7 +47,7 @@ def unload(name: str, context: ToolContext) -> None:
             (sources.folder(context) / store).unlink(missing_ok=True)
 
 
-def _identify(path: Path) -> Json:
+def _identify(path: Path, context: ToolContext) -> Json:
     """Tell the file's format from its content, since exports often have the wrong extension."""
     with path.open("rb") as file:
         start = file.read(16)
@@ -60,7 +60,7 @@ def _identify(path: Path) -> Json:
     if path.suffix.lower() in WORKBOOK or start.startswith((b"PK\3\4", OLE)):
         check_zip(path)
         return {"form": "xlsx", "encoding": ""}
-    return {"form": "text", "encoding": encoding(path.read_bytes())}
+    return {"form": "text", "encoding": encoding_of(path, context)}
 
 
 async def _load(path: Path, form: Json, context: ToolContext) -> Output:
