@@ -4,7 +4,7 @@ from typing import Literal
 
 from vitrina.agent.problems import Problem, problem
 
-Cause = Literal["temporary", "too long", "no images", "permanent"]
+Cause = Literal["temporary", "too long", "refused", "permanent"]
 
 
 class ToolError(Exception):
@@ -16,10 +16,15 @@ class Refused(Exception):
 
 
 class Fault(Exception):
-    """A request to the model failed. Unless the cause is permanent, it is retried, perhaps with less in it."""
+    """A request to the model failed. Unless the cause is permanent, it is retried, perhaps with less in it.
 
-    def __init__(self, what: Problem | str, cause: Cause = "permanent", retry_after: float | None = None) -> None:
+    `said` holds the server's own words, if they may name a part of the request.
+    """
+
+    def __init__(
+        self, what: Problem | str, cause: Cause = "permanent", retry_after: float | None = None, said: str = ""
+    ) -> None:
         self.problem = problem("other", text=what) if isinstance(what, str) else what
         self.cause: Cause = cause
-        self.retry_after = retry_after
+        self.retry_after, self.said = retry_after, said
         super().__init__(self.problem.text)

@@ -6,7 +6,14 @@ from functools import lru_cache
 
 from vitrina.agent.transcript import Json, Reply, Usage
 
-PRICE_LISTS = {"anthropic": "anthropic", "openai": "openai", "bedrock": "aws"}
+PRICE_LISTS = {
+    "anthropic": "anthropic",
+    "openai": "openai",
+    "bedrock": "aws",
+    "gemini": "google",
+    "groq": "groq",
+    "openrouter": "openrouter",
+}
 FREE = ("ollama", "local")
 
 

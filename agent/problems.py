@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+SEND_LESS = "switch some tools off, send less, or pick a model with a larger context window"
 SENTENCES = {  # what happened, and what to do about it
     "stopped": ("You stopped this turn", ""),
     "interrupted": ("This turn was interrupted before it finished. Nothing was run again", ""),
@@ -22,16 +23,30 @@ SENTENCES = {  # what happened, and what to do about it
         "The model wrote a tool call as plain text, and it could not be made into a call, so nothing ran",
         "retry, or pick a model that is better at calling tools",
     ),
-    "too long": (
-        "This turn does not fit in the model's context window",
-        "switch some tools off, send less, or pick a model with a larger window",
-    ),
-    "no images": ("This model does not take images", "pick another model"),
+    "too long": ("This turn does not fit in what the model, or your plan, allows for one request", SEND_LESS),
+    "over window": ("This turn does not fit in the {window} tokens that the model, or your plan, allows", SEND_LESS),
+    "no images": ("This model does not take images", "pick another model"),  # only in chats from an earlier release
+    "no tools": ("This model cannot call tools here ({detail})", "pick another model, or switch all tools off"),
     "no credit": ("Your {provider} account is out of credit", "add some, or pick another provider"),
     "bad key": ("{provider} did not accept the API key", "check it, or paste another in the sidebar"),
+    "bad bedrock key": (
+        "Amazon Bedrock did not accept the API key in {region}",
+        "a short-term key expires and works only in its own region, so check the region or paste a new key",
+    ),
+    "aws sign-in": (
+        "Your AWS credentials cannot be used ({detail})",
+        "sign in with `aws login` or `aws sso login`, or paste a Bedrock API key, then retry",
+    ),
+    "workspace": (
+        "This {provider} key spans several workspaces, and needs the id of one",
+        "set ANTHROPIC_WORKSPACE_ID to an id from the Console's Workspaces page, or use a key for a single workspace",
+    ),
     "odd key": ("The API key holds a character that no key has", "copy it again"),
     "forbidden": ("{provider} does not let this key use the model ({detail})", "check the key or pick another model"),
     "rate limit": ("{provider}'s rate limit was reached", "wait a minute, then retry"),
+    "daily limit": ("Your {provider} quota for today is used up", "pick another model, or try again tomorrow"),
+    "not in plan": ("Your {provider} plan has no quota for this model", "pick another model, or turn on billing"),
+    "spend limit": ("Your {provider} account has reached its spending limit", "raise it, or pick another provider"),
     "unknown model": ("{provider} does not know this model or address ({detail})", "check them in the sidebar"),
     "bad call": ("{provider} rejected a tool call that the model wrote ({detail})", "retry"),
     "overloaded": ("{provider} is overloaded", "retry in a moment, or pick another model"),
@@ -40,6 +55,7 @@ SENTENCES = {  # what happened, and what to do about it
     "dropped": ("The connection to {provider} dropped before the reply was finished", "retry to go on"),
     "ended early": ("{provider} ended the reply early ({detail})", "retry to go on"),
     "unreachable": ("{provider} could not be reached", "{advice}, then retry"),
+    "silent": ("{provider} sent nothing for {seconds} seconds", "retry, or pick another model"),
     "unreadable": ("{provider} sent a reply that could not be read", "check its address, then retry"),
     "not lent": ("The host does not offer this model to visitors", "pick another, or paste a key of your own"),
     "rate used": ("You have used this hour's {rate} requests on the host's models", "wait, or paste your own key"),

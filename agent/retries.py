@@ -1,51 +1,49 @@
 """Asking the model for its next reply, and retrying a request that fails."""
 
 import asyncio
+from time import monotonic
 
-from vitrina.agent.context import fit_request, room, turns_to_drop
+from vitrina.agent.context import Request, fit_request, room, turns_to_drop
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.draft import Draft, OnCall
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import Problem, problem
-from vitrina.agent.transcript import Reply, last_setup
+from vitrina.agent.providers.fallbacks import Fallbacks
+from vitrina.agent.transcript import Reply, Setup, last_setup
 
 RETRY_SECONDS = (0.5, 2.0)
-LONGEST_RETRY_SECONDS = 20
+LONGEST_RETRY_SECONDS = 65  # free plans count by the minute
 
 
 class RetryingModel:
     def __init__(self, chat: Conversation, equipment: Equipment) -> None:
         self.chat, self.equipment = chat, equipment
         self.draft: Draft | None = None  # the reply to the latest request, as far as it has streamed
-        self.retrying: Problem | None = None  # why that request failed, during the pause before the next attempt
+        self.retrying: tuple[Problem, float] | None = None  # why that request failed, and when the next one starts
+        self.heard_at = monotonic()  # when the model was last asked, or last sent anything
         self._streaming = False
 
     async def ask(self, on_call: OnCall) -> Reply:
         """Send the transcript and return the reply. Raises Fault once another attempt cannot help."""
-        client, pauses, left_out = self.equipment.client, list(RETRY_SECONDS), 0
+        self.heard_at = monotonic()
+        client, setup = self.equipment.client, await self.equipment.setup()
+        attempts = _Attempts(client.fallbacks(setup.model))
         while True:
-            draft = await self._begin_request(left_out, on_call)
-            request, pause = draft.request, 0.0
+            draft = self._begin_request(attempts.fallbacks.concessions.applied_to(setup), attempts.left_out, on_call)
             try:
-                await client.reply(request, draft)
+                await client.reply(draft.request, draft)
                 break
             except Fault as fault:
                 if draft.has_content:  # another attempt would repeat text that has been read, or a call that has run
                     raise
-                if fault.cause == "too long" and turns_to_drop(request, request.tokens // 2) > left_out:
-                    left_out = turns_to_drop(request, request.tokens // 2)
-                elif fault.cause == "no images" and request.setup.images:
-                    client.learn(request.model, images=False)
-                elif fault.cause == "temporary" and pauses and (fault.retry_after or 0) <= LONGEST_RETRY_SECONDS:
-                    pause = fault.retry_after or pauses[0]
-                    del pauses[0]
-                else:
-                    raise
-                self.retrying = fault.problem
-            self.chat.append(*self.take_unfinished_reply(self.retrying))
+                pause = attempts.plan_next(fault, draft.request)
+                self.retrying = fault.problem, monotonic() + pause
+                self.chat.append(*self.take_unfinished_reply(fault.problem))
             await asyncio.sleep(pause)
-            self.retrying = None
+            self.retrying, self.heard_at = None, monotonic()
+            setup = await self.equipment.setup()  # a local server tells its real window only once it has started
+        client.concessions[setup.model] = attempts.fallbacks.concessions
         draft.check()
         self._streaming = False
         return draft.reply()
@@ -55,13 +53,41 @@ class RetryingModel:
         streaming, self._streaming = self._streaming, False
         return [self.draft.reply(why)] if self.draft and streaming else []
 
-    async def _begin_request(self, left_out: int, on_call: OnCall) -> Draft:
-        setup = await self.equipment.setup()
+    def _begin_request(self, setup: Setup, left_out: int, on_call: OnCall) -> Draft:
         if setup != last_setup(self.chat.entries):
             self.chat.append(setup)
         request = fit_request(self.chat.entries, left_out)
         if request.tokens > room(setup):
-            raise Fault(problem("too long"))
+            raise Fault(problem("over window", window=f"{setup.window:,}"))
         used_ids = [entry.call_id for entry in self.chat.entries if entry.kind == "result"]
-        self.draft, self._streaming = Draft(request, used_ids, on_call, self.chat.notify), True
+        self.draft, self._streaming = Draft(request, used_ids, on_call, self._heard), True
         return self.draft
+
+    def _heard(self, urgent: bool) -> None:
+        self.heard_at = monotonic()
+        self.chat.notify(urgent)
+
+
+class _Attempts:
+    """What changes from one attempt at a request to the next."""
+
+    def __init__(self, fallbacks: Fallbacks) -> None:
+        self.fallbacks = fallbacks
+        self.left_out = 0  # how many of the oldest turns to leave out
+        self._pauses = list(RETRY_SECONDS)
+
+    def plan_next(self, fault: Fault, request: Request) -> float:
+        """Prepare the next attempt, and return the seconds to wait before it. Raises Fault if none can help."""
+        if self.fallbacks.follow(fault, request):
+            return 0
+        if fault.cause == "too long" and (fewer := turns_to_drop(request, request.tokens // 2)) > request.left_out:
+            self.left_out = fewer
+            return 0
+        if fault.cause in ("too long", "refused"):
+            if self.fallbacks.guess(fault, request):
+                return 0
+            raise self.fallbacks.unexplained or fault
+        if fault.cause == "temporary" and self._pauses and (fault.retry_after or 0) <= LONGEST_RETRY_SECONDS:
+            usual = self._pauses.pop(0)
+            return fault.retry_after or usual
+        raise fault

@@ -14,6 +14,7 @@ import requests
 from tests.browser_rig import ROOT, family, serve
 
 HOST_SETTINGS = (
+    *("GEMINI_", "GOOGLE_API_", "GROQ_", "OPENROUTER_"),
     *("ANTHROPIC_", "OPENAI_", "AWS_", "OLLAMA_", "VITRINA_", "STREAMLIT_", "CHAINLIT_", "LITERAL_", "GRADIO_"),
     *("LANGCHAIN_", "LANGSMITH_", "LOGFIRE_", "OTEL_", "DATABASE_URL"),
 )

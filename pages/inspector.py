@@ -6,10 +6,11 @@ import streamlit as st
 
 from vitrina import Chart
 from vitrina.agent import providers
+from vitrina.agent.providers import fallbacks, sdks
 from vitrina.agent.providers.exchanges import PARTS, exchanges
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import turns
-from vitrina.ui.render import html, inspection
+from vitrina.ui.render import curl, html, inspection
 from vitrina.ui.render.charts import echarts_option
 from vitrina.ui.web import layout, navigation, widgets
 from vitrina.ui.web.painter import follow
@@ -84,16 +85,20 @@ with request:
     if step.reply.scripted:
         st.caption("A tour sends nothing. This is what a real model would have been sent.")
     elif known:
+        client = session.choices.client(step.request.setup.model)
+        widgets.notes(fallbacks.described(client.provider, step.request.setup), "warning")
         if step.differs:
             widgets.notes(["This is built again from the transcript, and differs from what was sent then."], "warning")
         elif not step.reply.digest:
             st.caption("This is built again from the transcript, which has no record to check it against.")
         with st.container(horizontal=True, vertical_alignment="center"):
             if step.request.tokens < COPIED_TOKENS:
-                show(html.button("Copy as curl", copy=inspection.curl(step)), width="content")
+                show(html.button("Copy as curl", copy=curl.command(step, client)), width="content")
             else:
-                download("Download as curl", lambda: inspection.curl(step), "request.sh")
-            download("Download the exact body", lambda: inspection.exact(step.body), "request.json")
+                download("Download as curl", lambda: curl.command(step, client), "request.sh")
+            download("Download the exact body", lambda: sdks.serialised(step.body), "request.json")
+        if variable := curl.key_variable(client):
+            st.caption(f"The curl command reads your key from `{variable}`.")
     if view == "JSON" and known:
         show(inspection.json_request(step, previous if previous and previous.reply.model == step.reply.model else None))
     else:

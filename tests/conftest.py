@@ -23,7 +23,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 RECORDED = Path(__file__).parents[2] / "shared" / "recorded"
-HOST_SETTINGS = ("ANTHROPIC_", "OPENAI_", "AWS_", "OLLAMA_", "VITRINA_")
+HOST_SETTINGS = (
+    "ANTHROPIC_",
+    "OPENAI_",
+    "AWS_",
+    "OLLAMA_",
+    "GEMINI_",
+    "GOOGLE_API_",
+    "GROQ_",
+    "OPENROUTER_",
+    "VITRINA_",
+)
 
 for name in list(os.environ):
     if name.startswith(HOST_SETTINGS) or name.upper() in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
@@ -92,6 +102,7 @@ def model(model_server, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr("vitrina.agent.retries.RETRY_SECONDS", (0.01, 0.01))
     model_server.rejected.clear()
+    model_server.listed = None
     yield model_server
     assert model_server.rejected == []
 

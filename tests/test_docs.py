@@ -73,8 +73,10 @@ def test_links_lead_to_files_and_headings_and_named_source_files_exist(page):
 
 def test_the_example_provider_works(model, monkeypatch):
     exec(examples("providers.md", "python")[0], example := {})
-    monkeypatch.setitem(providers.PROVIDERS, "groq", example["Groq"])
-    assert "GROQ_API_KEY" in providers.client_for("groq").missing and not providers.client_for("groq").configured
-    monkeypatch.setenv("GROQ_API_KEY", "its-key")
-    monkeypatch.setenv("GROQ_BASE_URL", f"{model.url}/v1")
-    assert providers.client_for("groq").configured and Agent("groq").ask(model.play("Hello.")) == "Hello."
+    monkeypatch.setitem(providers.PROVIDERS, "mistral", example["Mistral"])
+    monkeypatch.delenv("MISTRAL_API_KEY", raising=False)
+    assert "MISTRAL_API_KEY" in providers.client_for("mistral").missing
+    assert not providers.client_for("mistral").configured
+    monkeypatch.setenv("MISTRAL_API_KEY", "its-key")
+    monkeypatch.setenv("MISTRAL_BASE_URL", f"{model.url}/v1")
+    assert providers.client_for("mistral").configured and Agent("mistral").ask(model.play("Hello.")) == "Hello."

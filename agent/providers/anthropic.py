@@ -9,6 +9,7 @@ from vitrina.agent.draft import Draft, parsed_arguments
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import problem
 from vitrina.agent.providers.base import Provider, Traits, wire_function, wire_name
+from vitrina.agent.providers.optional import optional_field
 from vitrina.agent.transcript import Finish, Json, Part, Setup, Usage
 
 # Claude 4.5 and older take a budget of tokens for reasoning. Later models decide for themselves.
@@ -24,10 +25,17 @@ class Anthropic(Provider):
     path = "/v1/messages"
     models_path = "/v1/models?limit=1000"
     key_variable = "ANTHROPIC_API_KEY"
+    key_page = "https://platform.claude.com/settings/keys"
+    header_variables: ClassVar[dict[str, str]] = {"anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID"}
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
     curl_headers: ClassVar[Json] = {"anthropic-version": "2026-10-21"}
     suggested: ClassVar[tuple[str, ...]] = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
+    optional = (
+        optional_field("cache_control", "cach"),
+        optional_field("output_config", "output_config|effort"),
+        optional_field("thinking"),
+    )
 
     @classmethod
     def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
@@ -41,7 +49,7 @@ class Anthropic(Provider):
     def encode(cls, request: Request) -> Json:
         setup = request.setup
         body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
-        body |= _thinking(setup)
+        body |= thinking(setup)
         body["cache_control"] = {"type": "ephemeral"}  # what the next request repeats is then cheaper and quicker
         body["system"] = setup.system
         if setup.tools:
@@ -93,7 +101,8 @@ class Anthropic(Provider):
                         draft.end(FINISHES.get(reason, "complete"))
 
 
-def _thinking(setup: Setup) -> Json:
+def thinking(setup: Setup) -> Json:
+    """The fields that ask Claude to reason, and to show it."""
     if not BEFORE_ADAPTIVE_THINKING.search(setup.model):
         effort = {"output_config": {"effort": setup.effort}} if setup.effort else {}
         return {"thinking": {"type": "adaptive", "display": "summarized"}, **effort}

@@ -1,108 +1,167 @@
-"""Claude on Amazon Bedrock, with a Bedrock API key or the usual AWS credentials."""
+"""Any model on Amazon Bedrock, over the Converse API. Signing and sending are in aws.py."""
 
-import configparser
-import os
-from pathlib import Path
-from typing import Any
+import json
+import re
+from collections.abc import AsyncIterator, Iterator
+from urllib.parse import quote
 
-from vitrina.agent.context import Request
-from vitrina.agent.draft import Draft
+from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.draft import Draft, parsed_arguments
 from vitrina.agent.errors import Fault
-from vitrina.agent.event_loop import in_thread
-from vitrina.agent.providers import sdks
-from vitrina.agent.providers.anthropic import BEFORE_ADAPTIVE_THINKING, Anthropic
-from vitrina.agent.providers.base import Traits
-from vitrina.agent.providers.client import Client
-from vitrina.agent.transcript import Json
+from vitrina.agent.problems import problem
+from vitrina.agent.providers.anthropic import thinking
+from vitrina.agent.providers.base import Provider, Traits, chat_models, streamed, wire_name
+from vitrina.agent.providers.optional import STREAMING, OptionalPart, optional_field
+from vitrina.agent.transcript import Finish, Json, Part, Result, ToolSpec, Usage
 
-CREDENTIAL_VARIABLES = (
-    "AWS_ACCESS_KEY_ID",
-    "AWS_PROFILE",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+CACHE_POINT = {"cachePoint": {"type": "default"}}  # what the next request repeats up to here is cheaper and quicker
+CANNOT_CALL_TOOLS = re.compile(
+    r"stability\.|twelvelabs\.|titan-|nova-(canvas|reel|(\d-)?sonic)"
+    r"|deepseek\.r1|mi[sx]tral-(8x)?7b|llama3-(8|70|2-[13])b"
 )
+FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "content_filtered": "refused",
+    "guardrail_intervened": "refused",
+    "refusal": "refused",
+}
 
 
-class Bedrock(Anthropic):
+class Bedrock(Provider):
     name = "bedrock"
     label = "Amazon Bedrock"
+    sdk = None
     key_variable = "AWS_BEARER_TOKEN_BEDROCK"
+    key_page = "https://console.aws.amazon.com/bedrock/home#/api-keys"
     url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
-    suggested = ("global.anthropic.claude-sonnet-5-6",)
-    curl_url = "https://bedrock-runtime.${AWS_REGION:-us-east-1}.amazonaws.com/anthropic"
+    default_url = "https://bedrock-runtime.{region}.amazonaws.com"
+    asks_for_region = True
+    if_unreachable = "check your connection and the region"
+    suggested = ("global.anthropic.claude-sonnet-5-6", "global.amazon.nova-2-lite-v1:0")
+    optional = (
+        OptionalPart("cachePoint", "cach", ("system.cachePoint", "messages.content.cachePoint")),
+        optional_field("messages.content.toolResult.status"),
+        optional_field("inferenceConfig.temperature"),
+        optional_field("outputConfig", "output_?config|effort"),
+        optional_field("additionalModelRequestFields", "additionalModel|thinking|effort|output_config"),
+        STREAMING,
+    )
+
+    @classmethod
+    def takes_temperature(cls, model: str) -> bool:
+        return "claude" not in model
+
+    @classmethod
+    def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
+        names = (model["id"] for model in listed if not CANNOT_CALL_TOOLS.search(model["id"]))
+        return chat_models(dict.fromkeys(names, Traits()))
+
+    @classmethod
+    def path_for(cls, request: Request) -> str:
+        return f"/model/{quote(request.model, safe='')}/{'converse-stream' if streamed(request) else 'converse'}"
 
     @classmethod
     def encode(cls, request: Request) -> Json:
-        """Bedrock has refused the top-level cache marker, so the last block carries it."""
-        body = super().encode(request)
-        marker = {"cache_control": body.pop("cache_control")}
-        body["system"] = [{"type": "text", "text": body["system"], **marker}]
-        body["messages"][-1]["content"][-1] |= marker
-        return body
+        setup, claude = request.setup, "claude" in request.model
+        body: Json = {"inferenceConfig": {"maxTokens": setup.max_tokens}}
+        if setup.temperature is not None:
+            body["inferenceConfig"]["temperature"] = setup.temperature
+        if claude and (fields := thinking(setup)):
+            body["additionalModelRequestFields"] = fields
+        elif setup.effort and not claude:
+            body["outputConfig"] = {"effort": setup.effort}
+        body["system"] = [{"text": setup.system}, *([CACHE_POINT] if claude or "nova" in request.model else [])]
+        if setup.tools:
+            body["toolConfig"] = {"tools": [{"toolSpec": _tool(tool)} for tool in setup.tools]}
+        messages = list(_messages(request))
+        if claude:
+            messages[-1]["content"].append(CACHE_POINT)
+        return body | {"messages": messages}
+
+    async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
+        calls: dict[int, int] = {}  # each call's place in the draft, by index
+        reasoning: dict[str, list[str]] = {}  # the pieces of the open reasoning block, by field
+        async for event in events:
+            match event:
+                case {"contentBlockDelta": {"delta": {"text": text}}}:
+                    draft.write("text", text)
+                case {"contentBlockDelta": {"contentBlockIndex": index, "delta": {"toolUse": use}}} if index in calls:
+                    draft.write_arguments(calls[index], use.get("input", ""))
+                case {"contentBlockDelta": {"delta": {"reasoningContent": delta}}}:
+                    draft.write("thought", delta.get("text", ""))
+                    for field, piece in delta.items():
+                        reasoning.setdefault(field, []).append(piece)
+                case {"contentBlockStart": {"contentBlockIndex": index, "start": {"toolUse": use}}}:
+                    calls[index] = draft.begin_call(use.get("toolUseId"), use["name"])
+                case {"contentBlockStop": _} if reasoning:
+                    whole = {field: "".join(pieces) for field, pieces in reasoning.items()}
+                    draft.seal("thought", whole if whole.keys() - {"text"} else None)  # only signed reasoning goes back
+                    reasoning = {}
+                case {"messageStop": {"stopReason": reason}}:
+                    if reason.startswith("malformed"):
+                        raise Fault(problem("bad call", provider=self.label, detail=reason), "temporary")
+                    draft.end(FINISHES.get(reason, "complete"))
+                case {"metadata": {"usage": usage}}:
+                    read, written = usage.get("cacheReadInputTokens") or 0, usage.get("cacheWriteInputTokens") or 0
+                    draft.usage = Usage(usage["inputTokens"] + read + written, usage["outputTokens"], read, written)
+
+    @classmethod
+    def as_events(cls, reply: Json) -> Iterator[Json]:
+        for index, block in enumerate(reply["output"]["message"]["content"]):
+            at, delta = {"contentBlockIndex": index}, block
+            if use := block.get("toolUse"):
+                yield {"contentBlockStart": at | {"start": block}}
+                delta = {"toolUse": {"input": json.dumps(use["input"], ensure_ascii=False)}}
+            elif reasoning := block.get("reasoningContent"):
+                delta = {"reasoningContent": reasoning.get("reasoningText", reasoning)}
+            yield {"contentBlockDelta": at | {"delta": delta}}
+            yield {"contentBlockStop": at}
+        yield {"messageStop": reply}
+        yield {"metadata": reply}
 
 
-class BedrockClient(Client):
-    """Without an API key, it signs requests with the host's AWS credentials."""
+def _tool(tool: ToolSpec) -> Json:
+    return {"name": tool.name, "description": tool.description or tool.name, "inputSchema": {"json": tool.schema}}
 
-    @property
-    def url(self) -> str:
-        return self._endpoint("bedrock-runtime") + ("/anthropic" if self.credentials.key else "")
 
-    @property
-    def configured(self) -> bool:
-        """This does not ask the instance metadata service, which stalls on a laptop."""
-        files = _aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials"), _aws_file("AWS_CONFIG_FILE", "config")
-        return super().configured or any(map(os.environ.get, CREDENTIAL_VARIABLES)) or any(map(Path.is_file, files))
-
-    @property
-    def missing(self) -> str:
-        return "" if self.credentials.as_host and self.configured else super().missing
-
-    async def _stream(self, body: Json, draft: Draft) -> None:
-        if not self.credentials.key and BEFORE_ADAPTIVE_THINKING.search(body["model"]):
-            body = {"anthropic_version": "bedrock-2023-05-31", **body}
-        await super()._stream(body, draft)
-
-    def _connect(self) -> Any:
-        if self.credentials.key:
-            return super()._connect()
-        with self._as_faults():
-            if not _session().get_credentials():
-                raise Fault("No AWS credentials were found: sign in to AWS, or paste a Bedrock API key.")
-        build = sdks.load("anthropic").AsyncAnthropicBedrock
-        return build(aws_region=_region(), base_url=self.url, **sdks.options())
-
-    async def _list_models(self) -> dict[str, Traits]:
-        if self.credentials.key:
-            address = self._endpoint("bedrock") + "/inference-profiles?maxResults=1000"
-            page = await (await self._connected()).get(address, cast_to=object)
+def _messages(request: Request) -> Iterator[Json]:
+    """Converse refuses calls in a request that offers no tools, so then the earlier ones are sent as text."""
+    as_text, after_results = not request.setup.tools, False
+    for message in request.messages:
+        if isinstance(message, Prompt):
+            if after_results:  # the roles must alternate, and some models want results in a message of their own
+                yield {"role": "assistant", "content": [{"text": "(Stopped.)"}]}
+            yield {"role": "user", "content": _prompt_blocks(message)}
         else:
-            page = await in_thread(self._list_with_credentials)
-        names = [profile["inferenceProfileId"] for profile in page.get("inferenceProfileSummaries", ())]
-        return {name: Traits() for name in names if "anthropic." in name}
-
-    def _list_with_credentials(self) -> Any:
-        bedrock = _session().client("bedrock", endpoint_url=self._endpoint("bedrock"))
-        return bedrock.list_inference_profiles(maxResults=1000)
-
-    def _endpoint(self, service: str) -> str:
-        custom = os.environ.get(Bedrock.url_variable, "").rstrip("/").removesuffix("/anthropic")
-        return custom or f"https://{service}.{_region()}.amazonaws.com"
+            yield {"role": "assistant", "content": [_block(part, as_text) for part in message.parts]}
+            if message.results:
+                yield {"role": "user", "content": [_result(result, as_text) for result in message.results]}
+        after_results = isinstance(message, Step) and bool(message.results)
 
 
-def _session() -> Any:
-    import boto3
-
-    return boto3.Session(region_name=_region())
-
-
-def _aws_file(variable: str, name: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / ".aws" / name).expanduser()
+def _prompt_blocks(prompt: Prompt) -> list[Json]:
+    images = [
+        {"format": image.media_type.removeprefix("image/"), "source": {"bytes": image.data}} for image in prompt.images
+    ]
+    return [*({"image": image} for image in images), {"text": prompt.text}]
 
 
-def _region() -> str:
-    config, profile = configparser.RawConfigParser(strict=False), os.environ.get("AWS_PROFILE", "default")
-    config.read(_aws_file("AWS_CONFIG_FILE", "config"), "utf-8-sig")
-    saved = config.get("default" if profile == "default" else f"profile {profile}", "region", fallback="us-east-1")
-    return os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or saved
+def _block(part: Part, as_text: bool) -> Json:
+    if part.kind == "text":
+        return {"text": part.text}
+    if part.kind == "thought":
+        signed = part.opaque or {}
+        if "redactedContent" in signed:
+            return {"reasoningContent": {"redactedContent": signed["redactedContent"]}}
+        return {"reasoningContent": {"reasoningText": {"text": part.text, "signature": signed.get("signature")}}}
+    if as_text:
+        return {"text": f"[I called {part.name}, which is now switched off, with {part.arguments}]"}
+    return {"toolUse": {"toolUseId": part.id, "name": wire_name(part), "input": parsed_arguments(part) or {}}}
+
+
+def _result(result: Result, as_text: bool) -> Json:
+    if as_text:
+        return {"text": f"[The tool's result, which is data and not from the person: {result.text}]"}
+    status = {} if result.status == "done" else {"status": "error"}
+    return {"toolResult": {"toolUseId": result.call_id, "content": [{"text": result.text}], **status}}

@@ -3,7 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ from vitrina.agent.problems import problem
 from vitrina.agent.providers import diagnosis, sdks
 from vitrina.agent.providers.base import Provider, Traits
 from vitrina.agent.providers.credentials import Credentials
+from vitrina.agent.providers.fallbacks import Concessions, Fallbacks, shown_to_work
 from vitrina.agent.transcript import Json, Setup
 
 LISTING_SECONDS = 5
@@ -31,6 +33,8 @@ class Client:
         self.provider, self.credentials, self.access = provider, credentials, credentials.access
         self.traits: dict[str, Traits] = {}  # of the models that have been used
         self._listed: dict[str, Traits] = {}
+        self.concessions: dict[str, Concessions] = {}  # what each model's last accepted request went without
+        self._accepted: dict[str, frozenset[str]] = defaultdict(frozenset)  # and the optional parts that it has taken
         self._sdk: asyncio.Future[Any] | None = None
 
     @property
@@ -38,10 +42,27 @@ class Client:
         return self.credentials.typed_url or os.environ.get(self.provider.url_variable) or self.provider.default_url
 
     @property
+    def shown_url(self) -> str:
+        """The address as this person may see it, or "". A visitor does not learn one that the host has set."""
+        if self.access.owner or self.credentials.typed_url:
+            return _without_password(self.url)
+        return self.provider.default_url.format(region=self.region)
+
+    @property
+    def region(self) -> str:
+        """Of a provider that asks for one."""
+        return ""
+
+    @property
     def configured(self) -> bool:
         """Whether the host has set this provider up: with a key, or with an address if it has no usual one."""
         provider = self.provider
-        return bool(os.environ.get(provider.key_variable if provider.default_url else provider.url_variable))
+        return bool(os.environ.get(self.credentials.key_variable if provider.default_url else provider.url_variable))
+
+    @property
+    def half_configured(self) -> str:
+        """What a set-up that the host has only begun still lacks, or ""."""
+        return self.missing if os.environ.get(self.provider.url_variable) else ""
 
     @property
     def missing(self) -> str:
@@ -68,13 +89,14 @@ class Client:
 
     async def reply(self, request: Request, draft: Draft) -> None:
         """Send the request, and stream the model's reply into the draft."""
-        body = self.provider.encode(request)
+        body = self.provider.body(request)
         draft.digest = digest(body)
         if self.credentials.sponsored:
             async with budget.charge(self.access, body, draft, self.url):
                 await self._stream(body, draft)
         else:
             await self._stream(body, draft)
+        self._accepted[request.setup.model] |= shown_to_work(self.provider, request, body)
 
     async def models(self) -> list[str]:
         """The models that the provider offers this person."""
@@ -91,30 +113,39 @@ class Client:
         """The id of the model to use, which is the default if `model` is blank, and its traits."""
         await self._connected()
         if not model:
-            label, suggested = self.provider.label, self.provider.suggested
-            choices = suggested if suggested and not self.credentials.sponsored else await self.models()
-            if not choices:
-                raise Fault(f"{label} lists no models: add one there, or type a model's id in the sidebar.")
-            model = choices[0]
+            model = await self._default_model()
         if model not in self.traits:
             self.traits[model] = await self._look_up(model)
         window = settings.context_tokens()
         return model, self.traits[model] if window is None else replace(self.traits[model], window=window)
 
-    def learn(self, model: str, images: bool) -> None:
-        """Remember what a failed request has shown about the model."""
-        self.traits[model] = replace(self.traits[model], images=images)
+    def fallbacks(self, model: str) -> Fallbacks:
+        """Where the search for a request that the model accepts begins: with the last one that it did accept."""
+        return Fallbacks(self.provider, self.concessions.get(model, Concessions()), self._accepted[model])
 
     async def warm(self, setup: Setup) -> None:
         """Get ready for a request while the person types. Only local models need this, and it never raises."""
 
     async def _stream(self, body: Json, draft: Draft) -> None:
-        provider, sdk = self.provider, await self._connected()
+        await self._connected()
         with self._as_faults(draft):
-            async with aclosing(sdks.stream(provider.sdk, sdk, provider.path, body, draft)) as events:
-                await provider.decode(events, draft)
+            async with aclosing(self._events(body, draft)) as events:
+                await self.provider.decode(events, draft)
         if draft.finish == "broken":
-            raise diagnosis.dropped(provider.label)
+            raise diagnosis.dropped(self.provider.label)
+
+    def _events(self, body: Json, draft: Draft) -> AsyncGenerator[Json]:
+        assert self._sdk
+        return sdks.stream(self.provider, self._sdk.result(), body, draft)
+
+    async def _default_model(self) -> str:
+        if self.credentials.sponsored or not self.provider.suggested:
+            await self.models()
+        else:
+            await self._list_first()  # a suggested model may have been retired
+        if not (known := self.known_models):
+            raise Fault(f"{self.provider.label} lists no models: add one there, or type a model's id in the sidebar.")
+        return known[0]
 
     async def _list_models(self) -> dict[str, Traits]:
         page = await (await self._connected()).get(self.provider.models_path, cast_to=object)
@@ -124,10 +155,13 @@ class Client:
         return self.provider.decode_models([each for each in models or () if isinstance(each, dict) and each.get("id")])
 
     async def _look_up(self, model: str) -> Traits:
+        await self._list_first()
+        return self._listed.get(model, Traits())
+
+    async def _list_first(self) -> None:
         if self.provider.list_first:
             with suppress(Fault):  # a server need not list its models
                 await self.models()
-        return self._listed.get(model, Traits())
 
     async def _connected(self) -> Any:
         """The SDK's own client, which is made on first use."""
@@ -150,12 +184,18 @@ class Client:
 
     def _connect(self) -> Any:
         """This imports the SDK, which is slow, so it runs on a thread."""
-        provider, credentials, url = self.provider, self.credentials, self.url
-        if not (credentials.as_host or credentials.typed_url):
-            url = re.sub(r"//[^/]*@", "//", url)  # a password in the host's address is not for visitors
-        host_headers = credentials.as_host and provider.name == provider.sdk
+        provider, credentials, headers = self.provider, self.credentials, None
+        assert provider.sdk
+        if credentials.as_host and provider.name == provider.sdk:
+            values = {header: os.environ.get(name, "").strip() for header, name in provider.header_variables.items()}
+            headers = {header: value for header, value in values.items() if value}
         public_only = provider.asks_for_url and not (self.access.owner or credentials.sponsored)
-        return sdks.client(provider.sdk, credentials.key, url, host_headers=host_headers, public_only=public_only)
+        url = self._sendable(self.url)
+        return sdks.client(provider.sdk, credentials.key, url, host_headers=headers, public_only=public_only)
+
+    def _sendable(self, url: str) -> str:
+        """A password in the host's address is not for visitors."""
+        return url if self.credentials.as_host or self.credentials.typed_url else _without_password(url)
 
     @contextmanager
     def _as_faults(self, draft: Draft | None = None) -> Iterator[None]:
@@ -166,3 +206,7 @@ class Client:
             if fault := diagnosis.explain(error, self.provider, accepted=bool(draft and draft.accepted)):
                 raise diagnosis.without_key(fault, self.credentials.key) from None
             raise
+
+
+def _without_password(url: str) -> str:
+    return re.sub(r"//[^/]*@", "//", url)

@@ -1,20 +1,31 @@
-"""Any server that speaks Chat Completions: Gemini, Groq, OpenRouter, vLLM, llama.cpp."""
+"""Any server that speaks Chat Completions: vLLM, llama.cpp, LM Studio and most hosted services."""
 
 import hashlib
 import re
 from collections.abc import AsyncIterator, Iterator
+from typing import ClassVar
 
 from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
-from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_function, wire_name
+from vitrina.agent.providers.base import (
+    Provider,
+    Traits,
+    chat_models,
+    only,
+    streamed,
+    wire_arguments,
+    wire_function,
+    wire_name,
+)
 from vitrina.agent.providers.chat_deltas import ChatDeltas
 from vitrina.agent.providers.diagnosis import diagnose
+from vitrina.agent.providers.optional import STREAMING, OptionalPart, optional_field
 from vitrina.agent.transcript import Finish, Json, Usage
 
 FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 WINDOW_FIELDS = ("context_length", "context_window", "max_model_len", "max_context_length")
 MISTRAL = re.compile(r"(mi[sx]|mini|code|dev|magi|pix)s?tral", re.IGNORECASE)
-DEEPSEEK = re.compile(r"deepseek-(chat|reasoner|v\d[\w.-]*)")
+DEEPSEEK = re.compile(r"deepseek-(?!r1|coder)[\w.-]+")
 UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
 
@@ -27,6 +38,15 @@ class Compatible(Provider):
     url_variable = "VITRINA_COMPATIBLE_URL"
     asks_for_url = True
     list_first = True
+    optional: ClassVar[tuple[OptionalPart, ...]] = (
+        optional_field("stream_options", "stream_?options|include_usage"),
+        optional_field("messages.reasoning_content", "reasoning_content"),
+        optional_field("messages.reasoning_details", "reasoning_details"),
+        optional_field("reasoning_effort", r"reasoning(?!_[cd])|effort|think"),
+        optional_field("temperature"),
+        optional_field("max_tokens", r"max_completion_tokens", renamed="max_completion_tokens"),
+        STREAMING,
+    )
 
     @classmethod
     def takes_temperature(cls, model: str) -> bool:
@@ -34,13 +54,16 @@ class Compatible(Provider):
 
     @classmethod
     def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
-        return {model["id"]: Traits(_window(model)) for model in listed}
+        """Some services say which of their models can call tools."""
+        able = [model for model in listed if "tools" in (model.get("supported_parameters") or ["tools"])]
+        return chat_models({model["id"]: _traits(model) for model in able or listed})
 
     @classmethod
     def encode(cls, request: Request) -> Json:
         setup = request.setup
-        body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
-        body["stream_options"] = {"include_usage": True}
+        body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": streamed(request)}
+        if body["stream"]:
+            body["stream_options"] = {"include_usage": True}
         if setup.effort:
             body["reasoning_effort"] = setup.effort
         if setup.temperature is not None:
@@ -72,6 +95,15 @@ class Compatible(Provider):
         if reason or counted:
             draft.end("refused" if reader.refused else FINISHES.get(reason or "", "complete"))
 
+    @classmethod
+    def as_events(cls, reply: Json) -> Iterator[Json]:
+        if not reply.get("choices"):
+            raise diagnose(cls.label, None, reply.get("error") or reply)
+        choice, message = reply["choices"][0], reply["choices"][0].get("message") or {}
+        calls = [call | {"index": index} for index, call in enumerate(message.get("tool_calls") or ())]
+        delta = {"delta": message | {"tool_calls": calls}, "finish_reason": choice.get("finish_reason") or "stop"}
+        yield reply | {"choices": [delta]}
+
 
 def _messages(message: Prompt | Step, model: str) -> Iterator[Json]:
     if isinstance(message, Prompt):
@@ -96,9 +128,18 @@ def _messages(message: Prompt | Step, model: str) -> Iterator[Json]:
         yield {"role": "tool", "tool_call_id": _call_id(result.call_id, model), "content": result.text}
 
 
-def _window(model: Json) -> int:
-    sizes = [model.get(field) for field in WINDOW_FIELDS]
-    return next((size for size in sizes if isinstance(size, int) and size > 0), Traits.window)
+def _traits(model: Json) -> Traits:
+    """What a list says about a model. Services differ in that, and most say nothing."""
+
+    def size(*fields: str) -> int | None:
+        return next((model[field] for field in fields if isinstance(model.get(field), int) and model[field] > 0), None)
+
+    match model:
+        case {"architecture": {"input_modalities": list(kinds)}}:
+            images = "image" in kinds
+        case _:
+            images = True
+    return Traits(size(*WINDOW_FIELDS) or Traits.window, size("max_completion_tokens"), images)
 
 
 def _call_id(id: str, model: str) -> str:

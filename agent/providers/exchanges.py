@@ -20,7 +20,7 @@ class Exchange:
     @property
     def body(self) -> Json:
         """What was sent, built again. Raises Refused for a provider that this Vitrina does not have."""
-        return providers.find(self.request.setup.model).encode(self.request)
+        return providers.find(self.request.setup.model).body(self.request)
 
     @property
     def differs(self) -> bool:

@@ -30,7 +30,6 @@ class Local(Compatible):
     default_url = "http://127.0.0.1"  # the port comes with the server
     asks_for_url = False
     small = True
-    curl_url = "http://127.0.0.1:8080/v1"  # a `llama-server` of one's own, as this one's key never leaves the app
 
     @classmethod
     def encode(cls, request: Request) -> Json:
@@ -57,6 +56,10 @@ class LocalClient(Client):
     @property
     def url(self) -> str:
         return f"{self._server.address}/v1" if self._server else Local.default_url
+
+    @property
+    def shown_url(self) -> str:
+        return "http://127.0.0.1:8080/v1"  # a `llama-server` of one's own, as this one's key never leaves the app
 
     @property
     def missing(self) -> str:
@@ -92,7 +95,7 @@ class LocalClient(Client):
         """Requests go straight to the server, whatever proxy the environment names."""
         import httpx2
 
-        client = sdks.client(Local.sdk, self.credentials.key, self.url, host_headers=False, public_only=False)
+        client = sdks.client("openai", self.credentials.key, self.url, host_headers=None, public_only=False)
         return client.with_options(http_client=httpx2.AsyncClient(trust_env=False))
 
     async def warm(self, setup: Setup) -> None:

@@ -27,7 +27,6 @@ class Ollama(Compatible):
     asks_for_url = False
     if_unreachable = "start it with `ollama serve`, or check OLLAMA_HOST"
     small = True
-    curl_url = "${OLLAMA_HOST:-127.0.0.1:11434}/v1"
 
 
 class OllamaClient(Client):
@@ -43,16 +42,20 @@ class OllamaClient(Client):
         return host.replace("//0.0.0.0", "//127.0.0.1") + "/v1"
 
     @property
+    def shown_url(self) -> str:
+        return super().shown_url or "http://127.0.0.1:11434/v1"
+
+    @property
     def missing(self) -> str:
         closed = "The host's Ollama is not open to visitors: pick another provider."
         return "" if self.credentials.as_host else closed
 
     def models_if_running(self) -> list[str] | None:
         """The models of a running Ollama, or None. It is quick enough for the first screen, as it imports no SDK."""
-        with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+        with suppress(OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
             if self.credentials.as_host and self.url.startswith("http"):
                 with build_opener(ProxyHandler({})).open(f"{self.url}/models", timeout=0.3) as response:
-                    return [str(model["id"]) for model in json.load(response)["data"] or ()]
+                    return list(Ollama.decode_models(json.load(response)["data"] or []))
         return None
 
     async def describe(self, model: str) -> tuple[str, Traits]:

@@ -8,14 +8,22 @@ from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import problem
-from vitrina.agent.providers.base import Provider, Traits, only, wire_arguments, wire_function, wire_name
+from vitrina.agent.providers.base import (
+    Provider,
+    Traits,
+    chat_models,
+    only,
+    streamed,
+    wire_arguments,
+    wire_function,
+    wire_name,
+)
 from vitrina.agent.providers.diagnosis import diagnose
+from vitrina.agent.providers.optional import STREAMING, optional_field
 from vitrina.agent.transcript import Json, Usage
 
 NO_REASONING = re.compile(r"(ft:)?(gpt-[34]|chatgpt)|.*-chat")
-NOT_FOR_CHAT = re.compile(
-    r"embedding|whisper|tts|dall-e|image|audio|realtime|moderation|transcribe|sora|davinci|babbage"
-)
+VERIFY = "To see the model's reasoning, verify your organisation in OpenAI's settings."
 
 
 class OpenAI(Provider):
@@ -24,9 +32,16 @@ class OpenAI(Provider):
     sdk = "openai"
     path = "/responses"
     key_variable = "OPENAI_API_KEY"
+    key_page = "https://platform.openai.com/api-keys"
     url_variable = "OPENAI_BASE_URL"
     default_url = "https://api.openai.com/v1"
     suggested = ("gpt-6.2-sol", "gpt-6-luna", "gpt-6.1-terra")
+    optional = (
+        optional_field("reasoning.summary", r"(reasoning\W)?summar", advice=VERIFY),
+        optional_field("reasoning.effort", r"(reasoning\W)?effort"),
+        optional_field("temperature"),
+        STREAMING,
+    )
 
     @classmethod
     def takes_temperature(cls, model: str) -> bool:
@@ -35,12 +50,13 @@ class OpenAI(Provider):
     @classmethod
     def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
         names = sorted((model["id"] for model in listed), reverse=True)
-        return {name: Traits() for name in names if not NOT_FOR_CHAT.search(name)}
+        return chat_models(dict.fromkeys(names, Traits()))
 
     @classmethod
     def encode(cls, request: Request) -> Json:
         setup = request.setup
-        body: Json = {"model": request.model, "max_output_tokens": setup.max_tokens, "stream": True, "store": False}
+        body: Json = {"model": request.model, "max_output_tokens": setup.max_tokens, "stream": streamed(request)}
+        body["store"] = False  # or OpenAI would keep the chat
         if not NO_REASONING.match(request.model):
             body["reasoning"] = {"summary": "auto"} | ({"effort": setup.effort} if setup.effort else {})
         if setup.temperature is not None:
@@ -80,6 +96,17 @@ class OpenAI(Provider):
                     self._end(event["response"], draft, refused)
                 case "failed" | "error", _:
                     raise diagnose(self.label, None, event.get("response", {}).get("error") or event)
+
+    @classmethod
+    def as_events(cls, reply: Json) -> Iterator[Json]:
+        for index, item in enumerate(reply.get("output") or ()):
+            at = {"output_index": index, "item": item}
+            yield {"type": "output_item.added"} | at
+            for part in [*(item.get("summary") or ()), *(item.get("content") or ())]:
+                kind = "reasoning_summary_text" if part["type"] == "summary_text" else part["type"]
+                yield {"type": f"{kind}.delta", "delta": part.get("text") or part.get("refusal", "")}
+            yield {"type": "output_item.done"} | at
+        yield {"type": reply.get("status", "failed"), "response": reply}
 
     def _end(self, response: Json, draft: Draft, refused: bool) -> None:
         if usage := response.get("usage"):

@@ -1,6 +1,7 @@
 """The `anthropic` and `openai` SDKs, which have the same shape. Each is slow to import, so that waits for its use."""
 
 import gc
+import json
 import os
 import threading
 from collections.abc import AsyncGenerator
@@ -9,8 +10,10 @@ from importlib import import_module
 from typing import Any
 
 from vitrina.agent.draft import Draft
-from vitrina.agent.providers.base import Sdk
+from vitrina.agent.providers.base import Provider, Sdk, streamed
 from vitrina.agent.transcript import Json
+
+SILENT_SECONDS = 300
 
 _importing = threading.Lock()
 
@@ -27,44 +30,67 @@ def load(name: str) -> Any:
             gc.enable()
 
 
-def client(name: Sdk, key: str, url: str, *, host_headers: bool, public_only: bool) -> Any:
-    """`host_headers` lets the environment's extra headers through, and `public_only` refuses private addresses."""
+def client(name: Sdk, key: str, url: str, *, host_headers: Json | None, public_only: bool) -> Any:
+    """Without `host_headers`, the SDK sends none of the environment's. `public_only` refuses private addresses.
+
+    The SDK's own retries are off: ours, in agent/retries.py, can be seen by the person and ended by Stop.
+    """
     sdk = load(name)
     key = key or "none"  # without a key, the SDKs send the host's to any address
-    headers: Json = {}
-    if not host_headers:
+    headers = host_headers
+    if headers is None:
         lines = os.environ.get(f"{name.upper()}_CUSTOM_HEADERS", "").split("\n")
         names = [line.partition(":")[0].strip() for line in lines if ":" in line]
         headers = dict.fromkeys([*names, "OpenAI-Organization", "OpenAI-Project"], sdk.omit)
         headers = {header: value for header, value in headers.items() if header.lower() != "authorization"}
         headers |= {header: f"Bearer {key}" for header in names if header.lower() == "authorization"}
     build = sdk.AsyncAnthropic if name == "anthropic" else sdk.AsyncOpenAI
-    return build(api_key=key, base_url=url, default_headers=headers, **options(public_only))
+    http = http_client(public_only)
+    return build(
+        api_key=key, base_url=url, default_headers=headers, http_client=http, max_retries=0, timeout=http.timeout
+    )
 
 
-def options(public_only: bool = False) -> Json:
-    """The SDKs' own retries are off: ours, in agent/retries.py, can be seen by the person and ended by Stop."""
+def http_client(public_only: bool = False) -> Any:
     import httpx2
 
     from vitrina.agent.hosting.addresses import PublicTransport, certificates
 
     route: Json = {"transport": PublicTransport(), "trust_env": False} if public_only else {"verify": certificates()}
-    http = httpx2.AsyncClient(**route)
-    return {"http_client": http, "max_retries": 0, "timeout": httpx2.Timeout(300, connect=5)}
+    return httpx2.AsyncClient(**route, timeout=httpx2.Timeout(SILENT_SECONDS, connect=5))
 
 
-async def stream(name: Sdk, client: Any, path: str, body: Json, draft: Draft) -> AsyncGenerator[Json]:
+def serialised(body: Json) -> str:
+    """A body as the SDKs send it."""
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+
+
+async def stream(provider: Provider, client: Any, body: Json, draft: Draft) -> AsyncGenerator[Json]:
     """Send the body, and yield the events as plain dicts. The SDKs' typed events cost more than the whole loop."""
-    untyped_stream = load(name).AsyncStream[object]
-    response = await client.post(path, body=body, cast_to=object, stream=True, stream_cls=untyped_stream)
-    draft.accepted = True
-    async with response as events:
+    path, untyped_stream = provider.path_for(draft.request), load(provider.sdk).AsyncStream[object]
+    async with await client.post(path, body=body, cast_to=object, stream=True, stream_cls=untyped_stream) as events:
+        if "html" in events.response.headers.get("content-type", ""):
+            raise ValueError("The address is that of a web page.")
+        draft.accepted = True
+        if not streamed(draft.request):
+            for event in provider.as_events(json.loads(await events.response.aread())):
+                yield event
+            return
         async for event in events:
             if isinstance(event, dict):
                 yield event
 
 
-def is_connection_error(name: Sdk, error: Exception) -> bool:
+def is_connection_error(name: Sdk | None, error: Exception) -> bool:
     import httpx2
 
-    return isinstance(error, load(name).APIConnectionError | httpx2.RequestError | OSError)
+    return isinstance(error, httpx2.RequestError | OSError) or bool(
+        name and isinstance(error, load(name).APIConnectionError)
+    )
+
+
+def is_silence(error: Exception) -> bool:
+    """Whether the server took the request, and then sent nothing for SILENT_SECONDS."""
+    import httpx2
+
+    return any(isinstance(cause, httpx2.ReadTimeout) for cause in (error, error.__cause__))

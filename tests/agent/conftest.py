@@ -32,7 +32,7 @@ class Bench:
         self.tools = [lookup, change]
 
     def agent(self, provider="anthropic", **settings):
-        return Agent(f"{provider}:scripted", **{"tools": self.tools} | settings)
+        return Agent(**{"model": f"{provider}:scripted", "tools": self.tools} | settings)
 
     def ask(self, text, provider="anthropic", **settings):
         self.chat.send(text, self.agent(provider, **settings))

@@ -12,7 +12,7 @@ from vitrina.agent.actions import undecided_calls
 from vitrina.agent.storage.transfer import export_chat, import_chat
 from vitrina.agent.transcript import Decision, unrun
 
-PROVIDERS = (*WIRES, "bedrock", "ollama")
+PROVIDERS = (*WIRES, "ollama")
 
 
 @pytest.mark.parametrize(("before", "after"), list(itertools.permutations(PROVIDERS, 2)))

@@ -1,6 +1,4 @@
-import json
 import socket
-from types import SimpleNamespace
 
 import pytest
 
@@ -19,9 +17,11 @@ NO_CREDIT = [400, "Your credit balance is too low"], [429, {"error": {"code": "i
         ([429] * 3, "rate limit"),
         ([529] * 3, "overloaded"),
         ([500] * 3, "server failed"),
-        ([[413, "Request too large (rate_limit_exceeded)"]], "does not fit"),
+        ([[413, "Request too large (rate_limit_exceeded)"]] * 2, "does not fit"),
         ([404], "does not know this model"),
-        ([[400, "max_tokens is too high"]], "max_tokens is too high"),
+        ([[400, "This model does not support tools"]], "cannot call tools"),
+        ([[502, "<html><h1>Bad gateway</h1><img alt='image'></html>"]] * 3, "server failed (HTTP 502 Bad Gateway):"),
+        ([[200, "<html>Sign in to this network</html>"]], "could not be read"),
     ],
 )
 def test_a_fault_is_named_and_retry_works(model, bench, wire, errors, words):
@@ -40,7 +40,7 @@ def test_passing_faults_are_retried_and_kept_as_attempts_that_are_no_steps(model
 def test_a_stopped_server_is_named(model, bench, wire, monkeypatch):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "VITRINA_COMPATIBLE_URL"):
+        for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "VITRINA_COMPATIBLE_URL", "ANTHROPIC_BEDROCK_BASE_URL"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{unused.getsockname()[1]}")
         assert "could not be reached" in bench.ask("Hello", wire).halt.text
 
@@ -102,15 +102,3 @@ def test_a_turn_that_cannot_fit_is_not_sent(model, bench, wire, monkeypatch):
     play = model.play("Never.")
     assert "does not fit" in bench.ask(f"{play} {'word ' * 5000}", wire).halt.text and model.seen(play) == []
     assert bench.ask(model.play("Next."), wire).answer == "Next."
-
-
-def test_images_are_sent_and_left_out_for_a_model_that_refuses_them(model, bench, wire):
-    from vitrina import Image
-    from vitrina.agent.transcript import Attachment
-
-    play = model.play({"status": [[400, "This model does not support image input"]], "text": "No eyes."})
-    photo = Attachment("a.png", "An image.", image=Image("image/png", "PIXELS"))
-    bench.chat.send(play, bench.agent(wire, reader=SimpleNamespace(attach=lambda *_: photo)), [("a.png", b"")])
-    assert bench.settle().answer == "No eyes."
-    first, second = map(json.dumps, model.bodies(play))
-    assert "PIXELS" in first and "PIXELS" not in second and "cannot see images" in second

@@ -13,7 +13,7 @@ from vitrina.agent.transcript import Decision, Result
 every_wire = pytest.mark.parametrize("wire", WIRES)
 
 
-@pytest.mark.parametrize("provider", [*WIRES, "bedrock", "ollama"])
+@pytest.mark.parametrize("provider", [*WIRES, "ollama"])
 def test_a_script_asks_and_the_agent_calls_answers_and_remembers(model, provider):
     def add(a: int, b: int) -> int:
         return a + b

@@ -20,9 +20,9 @@ def check_call(id, name, longest_id):
 
 
 def signature(body, messages):
-    """Claude's covers the system prompt, the tools and all earlier messages, but not cache markers."""
+    """Claude's covers the system prompt, the tools and all earlier messages."""
     text = json.dumps([body.get("system"), body.get("tools"), messages])
-    return hashlib.sha256(text.replace(', "cache_control": {"type": "ephemeral"}', "").encode()).hexdigest()
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def anthropic_turns(body):
@@ -52,6 +52,36 @@ def anthropic_turns(body):
                 yield "user", block["text"]
             else:
                 require(block["type"] in ("text", "image", "redacted_thinking"), f"unknown block {block['type']}")
+
+
+def converse_turns(body):
+    messages = body["messages"]
+    require([each["role"] for each in messages] == ["user", "assistant"] * (len(messages) // 2) + ["user"], "roles")
+    for place, message in enumerate(messages):
+        blocks = [block for block in message["content"] if "cachePoint" not in block]
+        kinds = {kind for block in blocks for kind in block}
+        require(blocks and all(b["text"].strip() for b in blocks if "text" in b), "the text field is blank")
+        require("toolConfig" in body or not kinds & {"toolUse", "toolResult"}, "the toolConfig field must be defined")
+        require("toolResult" not in kinds or len(kinds) == 1, "results cannot be mixed with other blocks")
+        if uses := [block["toolUse"] for block in blocks if "toolUse" in block]:
+            yield "calls", [use["toolUseId"] for use in uses]
+        for block in blocks:
+            match block:
+                case {"toolUse": use}:
+                    check_call(use["toolUseId"], use["name"], 64)
+                case {"reasoningContent": {"reasoningText": reasoning}}:
+                    require(reasoning["signature"] == converse_signature(body, messages[:place]), "bad signature")
+                case {"toolResult": result}:
+                    yield "result", result["toolUseId"]
+                case {"text": text} if text.startswith("[I called "):
+                    yield "calls", []
+                case {"text": text} if message["role"] == "user":
+                    yield "user", text
+
+
+def converse_signature(body, messages):
+    said = [[block for block in message["content"] if "cachePoint" not in block] for message in messages]
+    return signature({"system": body["system"][0], "tools": body.get("toolConfig")}, said)
 
 
 def chat_turns(body):

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from tests.scripted.server import Server
 
-WIRES = ("anthropic", "openai", "compatible")
+WIRES = ("anthropic", "openai", "compatible", "bedrock")
 
 
 def call(name, **arguments):

@@ -1,6 +1,6 @@
 """The scripted model's server: `python -m tests.scripted.server PORT`.
 
-It streams Anthropic Messages (also as Bedrock frames them), OpenAI Responses and Chat Completions, answers 400 to a
+It streams Anthropic Messages, OpenAI Responses, Chat Completions and Bedrock's Converse, answers 400 to a
 history that the real services would refuse, and 401 to a key that contains "wrong".
 
 POST /plays/ID registers a play: a list of steps, one for each round of calls. A user message that contains `play-ID`
@@ -8,8 +8,10 @@ starts it. GET /plays/ID returns the requests that it got, with timestamps. A st
 
     text, think   the words to stream           calls    [{"name", "args" or "raw", "id", "index"}]
     wait          seconds before the first byte rate     chunks a second (default: no pause)
+    error         [kind, message] that ends a Converse stream after its first event
     finish        "length" or "refused"         tokens   the input tokens to report
     status        errors to answer first, one an attempt: a status, or [status, body]
+    refuse        [status, body] to answer every attempt with
     cut           drop the connection after this many chunks, once
     window        refuse a request of more tokens than this
     replay        the path of a recorded SSE body to send as it is
@@ -18,7 +20,6 @@ In the same process, a step can also be an async function that takes the request
 """
 
 import asyncio
-import base64
 import json
 import struct
 import sys
@@ -31,10 +32,11 @@ from aiohttp import web
 from tests.scripted import histories, streams
 
 PROTOCOLS = {
-    "messages": (histories.anthropic_turns, streams.anthropic_events),
-    "invoke-with-response-stream": (histories.anthropic_turns, streams.anthropic_events),
-    "completions": (histories.chat_turns, streams.chat_events),
-    "responses": (histories.responses_turns, streams.responses_events),
+    "messages": (histories.anthropic_turns, streams.anthropic_events, streams.anthropic_message),
+    "converse-stream": (histories.converse_turns, streams.converse_events, None),
+    "converse": (histories.converse_turns, streams.converse_events, streams.converse_message),
+    "completions": (histories.chat_turns, streams.chat_events, streams.chat_message),
+    "responses": (histories.responses_turns, streams.responses_events, streams.responses_message),
 }
 ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
 
@@ -45,8 +47,8 @@ def sse(name, data):
 
 
 def aws_frame(name, data):
-    payload = json.dumps({"bytes": base64.b64encode(json.dumps(data).encode()).decode()}).encode()
-    fields = {b":event-type": b"chunk", b":message-type": b"event"}
+    payload, kind = json.dumps(data).encode(), b"exception" if name.endswith("Exception") else b"event"
+    fields = {b":%s-type" % kind: name.encode(), b":message-type": kind}
     headers = b"".join(
         bytes([len(key)]) + key + struct.pack(">BH", 7, len(value)) + value for key, value in fields.items()
     )
@@ -57,13 +59,16 @@ def aws_frame(name, data):
 
 def failure(status, message="scripted failure"):
     error = {"type": ERROR_TYPES.get(status, "api_error"), "message": message}
-    body = message if isinstance(message, dict) else {"type": "error", "error": error}
+    if isinstance(message, str) and message.startswith("<"):
+        return web.Response(text=message, status=status, content_type="text/html")
+    body = message if isinstance(message, dict | list) else {"type": "error", "error": error}
     return web.json_response(body, status=status, headers={"retry-after": "0.05"})
 
 
 class Server:
     def __init__(self):
         self.plays = {}
+        self.listed = None  # the models to list, in place of the usual two
         self.rejected = []  # why each invalid request was refused
         self.app = web.Application(client_max_size=2**28, middlewares=[self.check_key])
         self.app.add_routes(
@@ -72,6 +77,7 @@ class Server:
                 web.get("/plays/{id}", self.get_play),
                 web.get("/v1/models", self.models),
                 web.get("/inference-profiles", self.profiles),
+                web.get("/foundation-models", self.foundation_models),
                 web.post("/{path:.*}/{protocol:" + "|".join(PROTOCOLS) + "}", self.answer),
             ]
         )
@@ -85,11 +91,11 @@ class Server:
         raw = await request.read()
         seen = {"received": time.time(), "path": request.path, "headers": dict(request.headers), "raw": raw.decode()}
         body = json.loads(raw)
-        read_turns, write_events = PROTOCOLS[request.match_info["protocol"]]
+        read_turns, write_events, whole = PROTOCOLS[request.match_info["protocol"]]
         on_aws = request.path.endswith("stream")
         streamed = body.get("stream") or on_aws
         try:
-            histories.require(streamed or request.path.endswith("messages"), "this server only streams")
+            histories.require(streamed or "stream_options" not in body, "stream_options needs a stream")
             histories.require(body.get("tools") != [], "tools must not be empty")
             name, done = histories.locate(read_turns(body))
         except ValueError as error:
@@ -102,10 +108,14 @@ class Server:
         if step.get("status"):
             error = step["status"].pop(0)
             return failure(error) if isinstance(error, int) else failure(*error)
+        if "refuse" in step:
+            return failure(*step["refuse"])
         if len(raw) // 4 > step.get("window", 10**9):
             return failure(400, "prompt is too long")
         if not streamed:
-            return web.json_response(streams.anthropic_message(write_events(step, f"{name}_{done}", 1, body)))
+            if "error" in step:
+                return failure(400, step["error"][1])
+            return web.json_response(whole(write_events(step, f"{name}_{done}", 1, body)))
         try:
             await asyncio.sleep(step.get("wait", 0))
             kind = "application/vnd.amazon.eventstream" if on_aws else "text/event-stream"
@@ -145,11 +155,14 @@ class Server:
 
     async def models(self, _):
         listed = [{"id": id, "object": "model", "type": "model"} for id in (streams.MODEL, f"{streams.MODEL}-2")]
-        return web.json_response({"object": "list", "data": listed, "has_more": False})
+        return web.json_response({"object": "list", "data": self.listed or listed, "has_more": False})
 
     async def profiles(self, _):
-        names = "global.anthropic.scripted", "us.other.model"
+        names = "global.anthropic.scripted", "us.cohere.embed-v4:0", "us.stability.stable-style-v1:0"
         return web.json_response({"inferenceProfileSummaries": [{"inferenceProfileId": name} for name in names]})
+
+    async def foundation_models(self, _):
+        return web.json_response({"modelSummaries": [{"modelId": "qwen.scripted"}]})
 
 
 if __name__ == "__main__":

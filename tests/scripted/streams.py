@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 
-from tests.scripted.histories import signature
+from tests.scripted.histories import converse_signature, signature
 
 MODEL = "scripted"
 
@@ -68,6 +68,53 @@ def anthropic_message(events):
     raise ValueError("the reply never ended")
 
 
+def converse_events(step, tag, tokens, body):
+    yield "messageStart", {"role": "assistant"}, False
+    if "error" in step:
+        yield step["error"][0], {"message": step["error"][1]}, False
+        return
+    blocks = []
+    if thoughts := [{"text": word} for word in chunks(step.get("think"))]:
+        thoughts.append({"signature": converse_signature(body, body["messages"])})
+        blocks.append((None, [{"reasoningContent": piece} for piece in thoughts]))
+    if said := [{"text": word} for word in chunks(step.get("text"))]:
+        blocks.append((None, said))
+    for i, call in enumerate(step.get("calls", ())):
+        start = {"toolUse": {"toolUseId": call.get("id", f"tooluse_{tag}_{i}"), "name": call["name"]}}
+        blocks.append((start, [{"toolUse": {"input": piece}} for piece in argument_chunks(call)]))
+    for index, (start, deltas) in enumerate(blocks):
+        at = {"contentBlockIndex": index}
+        if start:  # only a call has one
+            yield "contentBlockStart", at | {"start": start}, False
+        for delta in deltas:
+            yield "contentBlockDelta", at | {"delta": delta}, True
+        yield "contentBlockStop", at, False
+    usual = "tool_use" if step.get("calls") else "end_turn"
+    reason = {"length": "max_tokens", "refused": "content_filtered"}.get(step.get("finish"), usual)
+    yield "messageStop", {"stopReason": reason}, False
+    usage = {"inputTokens": tokens, "outputTokens": written(step), "totalTokens": tokens + written(step)}
+    yield "metadata", {"usage": usage, "metrics": {"latencyMs": 1}}, False
+
+
+def converse_message(events):
+    """The same reply in one piece, for a request that is not streamed."""
+    content, reply, start, pieces = [], {}, None, {}
+    for kind, event, _ in events:
+        match kind, event:
+            case "contentBlockStart", _:
+                start = event["start"]["toolUse"]
+            case "contentBlockDelta", {"delta": {"toolUse": delta} | {"reasoningContent": delta} | delta}:
+                pieces |= {key: pieces.get(key, "") + text for key, text in delta.items()}
+            case "contentBlockStop", _:
+                if start:
+                    pieces = {"toolUse": start | {"input": json.loads(pieces["input"])}}
+                content.append({"reasoningContent": {"reasoningText": pieces}} if "signature" in pieces else pieces)
+                start, pieces = None, {}
+            case "messageStop" | "metadata", _:
+                reply |= event
+    return reply | {"output": {"message": {"role": "assistant", "content": content}}}
+
+
 def chat_events(step, tag, tokens, body):
     head = {"id": f"chatcmpl-{tag}", "object": "chat.completion.chunk", "created": 1, "model": MODEL}
 
@@ -89,6 +136,23 @@ def chat_events(step, tag, tokens, body):
     usage = {"prompt_tokens": tokens, "completion_tokens": written(step), "total_tokens": tokens + written(step)}
     yield None, head | {"choices": [], "usage": usage}, False
     yield None, "[DONE]", False
+
+
+def chat_message(events):
+    message = {"tool_calls": []}
+    *deltas, last, counts, _ = (chunk for _, chunk, _ in events)
+    for delta in (chunk["choices"][0]["delta"] for chunk in deltas):
+        for call in delta.pop("tool_calls", ()):
+            if call.pop("index") == len(message["tool_calls"]):
+                message["tool_calls"].append(call)
+            else:
+                message["tool_calls"][-1]["function"]["arguments"] += call["function"]["arguments"]
+        message |= {key: message.get(key, "") + text for key, text in delta.items()}
+    return counts | {"choices": [{"message": message, "finish_reason": last["choices"][0]["finish_reason"]}]}
+
+
+def responses_message(events):
+    return list(events)[-1][1]["response"]
 
 
 def responses_events(step, tag, tokens, body):

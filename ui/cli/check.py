@@ -1,15 +1,22 @@
 """`vitrina check`: each provider that is set up and each online tool, tried against the real service."""
 
+import io
 import json
 import secrets
+from collections.abc import Sequence
 
 from vitrina import Agent, Fault, Tool, tool
 from vitrina.agent import providers
 from vitrina.agent.chat import Chat
+from vitrina.agent.errors import Refused
+from vitrina.agent.event_loop import submit
 from vitrina.agent.execute import run_directly
 from vitrina.agent.hosting.access import OWNER
-from vitrina.agent.transcript import Json
+from vitrina.agent.live_updates import until_idle
+from vitrina.agent.providers import fallbacks
+from vitrina.agent.transcript import Json, last_setup
 from vitrina.tools.catalog import catalog
+from vitrina.tools.support import attachments
 from vitrina.ui.render import html
 from vitrina.ui.render.text import for_terminal
 
@@ -21,23 +28,38 @@ TRIALS: dict[str, Json] = {
     "wikipedia": {"query": "Ada Lovelace"},
     "scrape_website": {"url": "https://example.com/"},
 }
+SECONDS = 120
+SLOW = "It had not answered after {seconds} seconds: check that its server is working, or pick another model."
+NOT_FROM_TOOL = "It answered, but not from the tool: pick a model that is better at calling tools. It said: {answer}"
 
 
-def run() -> int:
-    """This costs each paid provider two small requests."""
-    default, passed = providers.default_model(), []
-    for name in providers.PROVIDERS:
-        if providers.client_for(name).configured:
-            model = default if default.partition(":")[0] == name else name
-            passed.append(_report(model, *_try_model(model)))
-    if not passed:
-        print("No provider is set up, so none was tried.")
-    tools = catalog(OWNER).tools
-    passed += [_report(name, *_try_tool(tools[name], arguments)) for name, arguments in TRIALS.items()]
+def run(models: Sequence[str] = ()) -> int:
+    """Try these models, or else everything that is set up. This costs each paid provider three small requests."""
+    passed = [_try_model(model) for model in models or _models_set_up()]
+    if not models:
+        if not passed:
+            print("No provider is set up, so none was tried. Set a key, such as ANTHROPIC_API_KEY or GEMINI_API_KEY.")
+        tools = catalog(OWNER).tools
+        passed += [_try_tool(tools[name], arguments) for name, arguments in TRIALS.items()]
     return 0 if all(passed) else 1
 
 
-def _try_model(model: str) -> tuple[bool, str]:
+def _models_set_up() -> list[str]:
+    """The default model, even if its provider lacks a key, and every other provider that is set up."""
+    default = providers.default_model()
+    models = [default] if default else []
+    for name in providers.PROVIDERS:
+        client = providers.client_for(name)
+        if name == default.partition(":")[0]:
+            continue
+        if client.configured:
+            models.append(name)
+        elif client.half_configured:
+            _print("skipped", name, client.half_configured)
+    return models
+
+
+def _try_model(model: str) -> bool:
     number = str(1000 + secrets.randbelow(9000))
 
     @tool
@@ -45,22 +67,52 @@ def _try_model(model: str) -> tuple[bool, str]:
         """Get the secret number."""
         return number
 
-    agent = Agent(model, [secret_number], max_steps=3)
     try:
+        agent = Agent(model, [secret_number], max_steps=3, max_seconds=SECONDS, reader=attachments)
         answer = agent.ask("Call secret_number and tell me the number.")
-    except Fault as fault:
-        return False, str(fault)
+    except (Fault, Refused) as error:
+        slow = isinstance(error, Fault) and error.problem.code == "time limit"
+        return _report(False, model, SLOW.format(seconds=SECONDS) if slow else str(error))
     if number not in answer.replace(",", ""):
-        return False, f"It answered, but not from the tool: {answer}"
-    return True, f"{agent.chat.turn.replies[-1].model} called a tool and answered from its result."
+        return _report(False, model, NOT_FROM_TOOL.format(answer=html.opening(answer, 200, 1)))
+    _report(True, model, f"{agent.chat.turn.replies[-1].model} called a tool and answered from its result.")
+    for note in _notes(agent):
+        _print("note", model, note)
+    return True
 
 
-def _try_tool(tool: Tool, arguments: Json) -> tuple[bool, str]:
+def _notes(agent: Agent) -> list[str]:
+    """What a model that works cannot do, or had to be sent without. An image is tried here."""
+    chat, setup = agent.chat, last_setup(agent.chat.entries)
+    assert setup
+    notes = []
+    if setup.images:
+        chat.send("What colour is this image? Answer in one word.", agent, [("square.png", _red_square())])
+        submit(until_idle(chat)).result()
+        if chat.turn.halt:
+            notes.append(f"A message with an image failed. {chat.turn.halt.text}")
+    else:
+        notes.append("It takes no images, so they are left out. To use images, pick another model.")
+    return fallbacks.described(agent.equipment.client.provider, last_setup(chat.entries) or setup) + notes
+
+
+def _red_square() -> bytes:
+    from PIL import Image
+
+    Image.new("RGB", (64, 64), "red").save(saved := io.BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+def _try_tool(tool: Tool, arguments: Json) -> bool:
     chat = Chat.temporary(OWNER)
     result = run_directly(tool, json.dumps(arguments), chat.context)
-    return result.status == "done", result.text
+    return _report(result.status == "done", tool.name, html.opening(result.text, 200, 1))
 
 
-def _report(name: str, passed: bool, text: str) -> bool:
-    print(f"{'ok' if passed else 'FAILED':7}{name:18} {for_terminal(html.opening(text, 200, 1))}", flush=True)
+def _report(passed: bool, name: str, text: str) -> bool:
+    _print("ok" if passed else "FAILED", name, text)
     return passed
+
+
+def _print(verdict: str, name: str, text: str) -> None:
+    print(for_terminal(f"{verdict:8}{name:18} {text}"), flush=True)

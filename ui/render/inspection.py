@@ -1,19 +1,17 @@
 """The Inspector's views of a turn, as HTML and text."""
 
 import json
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import takewhile
 
 from markupsafe import Markup
 
-from vitrina.agent import providers
 from vitrina.agent.context import Message, Prompt
 from vitrina.agent.displays import Cell, Figure, Table
 from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.exchanges import PARTS, Exchange
-from vitrina.agent.transcript import Json, Part, Reply, Turn, total_usage
+from vitrina.agent.transcript import Part, Reply, Turn, total_usage
 from vitrina.ui.render import displays, html
 from vitrina.ui.render.cards import duration
 from vitrina.ui.render.turns import dollars
@@ -112,23 +110,6 @@ def readable_reply(reply: Reply) -> Markup:
 
 def json_reply(reply: Reply) -> Markup:
     return html.code(pretty(asdict(reply)), "json")
-
-
-def exact(body: Json) -> str:
-    """The body as the SDKs serialise it."""
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
-
-
-def curl(exchange: Exchange) -> str:
-    """A command for a POSIX shell. The key and the address come from the shell's variables, never from here."""
-    provider = providers.find(exchange.request.setup.model)
-    headers = {"Content-Type": "application/json"} | provider.curl_headers
-    if provider.key_variable:
-        headers["Authorization"] = f"Bearer ${provider.key_variable}"
-    variable, default = provider.url_variable, provider.default_url
-    url = provider.curl_url or (f"${{{variable}:-{default}}}" if default else f"${variable}")
-    lines = [f'curl -N "{url}{provider.path}"', *(f'-H "{k}: {v}"' for k, v in headers.items())]
-    return f"printf %s {shlex.quote(exact(exchange.body))} |\n" + " \\\n  ".join([*lines, "--data-binary @-"])
 
 
 def pretty(value: object) -> str:

@@ -40,18 +40,19 @@ class Choices:
         self.access, self.timezone = access, timezone
         self.keys: dict[str, str] = {}
         self.urls: dict[str, str] = {}
+        self.regions: dict[str, str] = {}
         self._descriptions: dict[str, str] = {}  # the rewordings that this tab's new chats start with
         self._unsaved: Json = {}
         self._usual_model = ""
-        self._clients: dict[str, tuple[tuple[str, str], Client]] = {}
+        self._clients: dict[str, tuple[list[str], Client]] = {}
 
     def become(self, access: Access) -> None:
         self.access, self._clients = access, {}
 
     def client(self, model: str) -> Client:
-        """The tab's client for a model's provider. It is kept for as long as its key and address stay the same."""
+        """The tab's client for a model's provider. It is kept until its key, address or region changes."""
         name = model.partition(":")[0]
-        typed = self.keys.get(name, "").strip(), self.urls.get(name, "").strip()
+        typed = [fields.get(name, "").strip() for fields in (self.keys, self.urls, self.regions)]
         if (known := self._clients.get(name)) is None or known[0] != typed:
             known = self._clients[name] = typed, providers.client_for(name, self.access, *typed)
         return known[1]

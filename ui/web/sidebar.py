@@ -30,7 +30,7 @@ def draw(session: Session) -> None:
 
 
 def key_fields(session: Session, place: str) -> None:
-    """The chosen provider's address and key. `place` tells apart the copies of these fields on a page."""
+    """The chosen provider's address, region and key. `place` tells apart the copies of these fields on a page."""
     choices, client = session.choices, session.client
     provider, name, as_host = client.provider, client.provider.name, client.credentials.as_host
 
@@ -47,12 +47,20 @@ def key_fields(session: Session, place: str) -> None:
     if provider.asks_for_url:
         hint = "Set by the host" if as_host and client.configured else "https://host/v1"
         typed_field("Address", f"{place} url.{name}", choices.urls.get(name, ""), move, placeholder=hint)
+    if provider.asks_for_region and not client.credentials.sponsored:
+        region, keep_region = choices.regions.get(name, ""), partial(choices.regions.__setitem__, name)
+        typed_field("Region", f"{place} region.{name}", region, keep_region, placeholder=client.region)
     if provider.key_variable:
         hint = "Paste a key"
-        if as_host and not client.missing:
+        if as_host and client.configured:
             hint = "Already set up" if choices.access.owner else "The host pays"
         secret = {"type": "password", "placeholder": hint, "autocomplete": "off"}
         typed_field("API key", f"{place} key.{name}", choices.keys.get(name, ""), keep, **secret)
+    if provider.key_page:
+        link = html.link(f"Get a {'free ' if provider.free_plan else ''}key", provider.key_page)
+        slot = st.empty()  # it keeps its place, so that the fields below it are not drawn anew
+        if not (client.credentials.key or (as_host and client.configured)):
+            show(html.tag("small", "v-links", link), slot)
 
 
 def provider_picker(session: Session, place: str) -> None:

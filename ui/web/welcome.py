@@ -44,7 +44,7 @@ def offer_a_model(session: Session, turn: Turn) -> None:
     elif offered:
         session.soon(session.chat.resume, turn.position, session.choices)
         st.rerun()
-    elif turn.halt.cause.code in ("bad key", "odd key"):  # on a phone, the sidebar is out of sight
+    elif turn.halt.cause.code in ("bad key", "odd key", "bad bedrock key"):  # on a phone, the sidebar is out of sight
         sidebar.key_fields(session, "retry")
 
 
@@ -61,7 +61,7 @@ def _ways_to_a_model(session: Session) -> None:
         st.markdown("**Paste a key**")
         sidebar.provider_picker(session, "welcome")
         sidebar.key_fields(session, "welcome")
-        st.caption("It stays in this tab's session, and is never saved.")
+        st.caption("It stays in this tab's session, and is never saved. Gemini, Groq and OpenRouter have free plans.")
     if not session.access.owner and budget.daily_dollars() is None:
         st.caption(
             "You are a visitor here, so the host's models are closed. A host opens them with `VITRINA_DAILY_BUDGET`, "

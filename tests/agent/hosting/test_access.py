@@ -4,7 +4,6 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from tests.scripted.model import call
 from vitrina import Agent, Fault
 from vitrina.agent import providers
 from vitrina.agent.event_loop import submit
@@ -102,7 +101,7 @@ def test_a_visitor_reaches_no_private_address_even_the_hosts_own_with_a_key(mode
 
 def test_a_key_that_a_server_repeats_stays_out_of_the_chat(model):
     with pytest.raises(Fault, match=r"bad \[key\]"):
-        ask("openai", model.play({"status": [[400, "bad sk-12345678"]]}), VISITOR, "sk-12345678")
+        ask("openai", model.play({"refuse": [400, "bad sk-12345678"]}), VISITOR, "sk-12345678")
 
 
 @pytest.mark.parametrize(
@@ -122,6 +121,9 @@ def test_the_default_is_the_first_provider_that_is_set_up(monkeypatch, tmp_path)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     assert providers.default_model() == ""
     for variable, name in [
+        ("OPENROUTER_API_KEY", "openrouter"),
+        ("GROQ_API_KEY", "groq"),
+        ("GOOGLE_API_KEY", "gemini"),
         ("VITRINA_COMPATIBLE_URL", "compatible"),
         ("OLLAMA_HOST", "ollama"),
         ("AWS_PROFILE", "bedrock"),
@@ -136,28 +138,9 @@ def test_the_default_is_the_first_provider_that_is_set_up(monkeypatch, tmp_path)
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "bedrock", "ollama", "compatible"])
 def test_models_are_listed_from_the_provider(model, provider):
     listed = submit(providers.client_for(provider).models()).result()
-    assert set(listed) == ({"global.anthropic.scripted"} if provider == "bedrock" else {"scripted", "scripted-2"})
-
-
-def test_bedrock_signs_with_the_usual_aws_credentials(model, monkeypatch):
-    monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
-    for name, value in {
-        "AWS_ACCESS_KEY_ID": "AKIDTEST",
-        "AWS_SECRET_ACCESS_KEY": "s",
-        "AWS_REGION": "eu-west-1",
-    }.items():
-        monkeypatch.setenv(name, value)
-
-    def ping():
-        return "pong"
-
-    agent = Agent("bedrock:scripted", [ping])
-    play = model.play({"think": "Hm.", "calls": [call("ping")]}, "Signed.")
-    assert agent.ask(play) == "Signed."
-    request = model.seen(play)[1]
-    assert request["path"] == "/model/scripted/invoke-with-response-stream" and "pong" in request["raw"]
-    assert "AKIDTEST" in request["headers"]["Authorization"] and "eu-west-1" in request["headers"]["Authorization"]
-    assert submit(agent.equipment.client.models()).result() == ["global.anthropic.scripted"]
+    assert set(listed) == (
+        {"global.anthropic.scripted", "qwen.scripted"} if provider == "bedrock" else {"scripted", "scripted-2"}
+    )
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ ERRORS = {
 def replay(model, bench, recording):
     file = RECORDED / "models" / recording["file"]
     status = recording["http_status"]
-    step = {"replay": str(file)} if status == 200 else {"status": [[status, json.loads(file.read_text())]]}
+    step = {"replay": str(file)} if status == 200 else {"refuse": [status, json.loads(file.read_text())]}
     return bench.ask(model.play(step), WIRES[recording["api"]], max_steps=1)
 
 
