@@ -12,7 +12,8 @@ from typing import Literal
 from vitrina.agent.context import Request, part_tokens
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import Problem, problem
-from vitrina.agent.transcript import Call, Finish, Json, Part, Reply, Text, Thought, Usage, encodable
+from vitrina.agent.repairs import intent
+from vitrina.agent.transcript import Call, Finish, Json, Part, Repair, Reply, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 SHORT_CHARACTERS = 1000  # a longer part grows in a buffer, because copying it for each chunk takes quadratic time
@@ -41,6 +42,7 @@ class Draft:
         self._used_ids = set(used_ids)
         self._on_call, self._on_change = on_call, on_change
         self._sealed = False  # the last part has ended, so more text begins a new one
+        self._call_as_text = False  # the text tries to call a tool, but could not be made into a call
 
     @property
     def parts(self) -> list[Part]:
@@ -80,6 +82,14 @@ class Draft:
             self._parts.insert(0, Thought(""))
         self.attach([part.kind for part in self._parts].index("thought"), opaque)
 
+    def text_was_thought(self, repair: Repair) -> None:
+        """Make the last part, which was taken for the answer, into reasoning."""
+        place, last = len(self._parts) - 1, self.parts[-1]
+        assert last.kind == "text"
+        self._put(place, Thought(last.text, repairs=(repair,)))
+        self._sealed = True
+        self._on_change(True)
+
     def begin_call(self, id: str | None, name: str) -> int:
         """Add a call and return its place. An id that is missing, repeated or invalid for any provider is replaced."""
         if not id or id in self._used_ids or not PORTABLE_ID.fullmatch(id):
@@ -110,6 +120,8 @@ class Draft:
     def end(self, finish: Finish) -> None:
         self.finish = finish
         if finish == "complete":
+            if not any(part.kind == "call" for part in self._parts):
+                self._read_calls_in_text()
             for place, part in enumerate(self._parts):
                 if part.kind == "call" and not part.whole:
                     self._complete(place)
@@ -121,6 +133,8 @@ class Draft:
         if self.finish == "length":
             cut_in_a_call = any(part.kind == "call" and not part.whole for part in self.parts)
             raise Fault(problem("call cut" if cut_in_a_call else "reply cut"))
+        if self._call_as_text:
+            raise Fault(problem("call as text"))
         if not any(part.kind == "call" or (part.kind == "text" and part.text.strip()) for part in self.parts):
             raise Fault(problem("empty"))
 
@@ -148,6 +162,27 @@ class Draft:
             digest=self.digest,
         )
 
+    def _read_calls_in_text(self) -> None:
+        """Make calls of any that the model wrote as text. This waits for the end, as what follows can explain one."""
+        texts = {place: part for place, part in enumerate(self.parts) if part.kind == "text"}
+        reading = intent.read("".join(part.text for part in texts.values()), self.request)
+        self._call_as_text = reading.verdict == "failed call"
+        if reading.verdict == "quotation":
+            self._put(max(texts), replace(texts[max(texts)], quotes_call=True))
+        if reading.verdict != "call":
+            return
+        if any(part.opaque for part in texts.values()):  # The reasoning is tied to text that will not be sent back.
+            self._parts = [replace(part, opaque=None) for part in self._parts]
+        for place in texts:
+            self._put(place, Text(reading.prose if place == min(texts) else ""))
+        for call in reading.calls:
+            place = self.begin_call(None, call.name)
+            self._put(place, replace(call, id=self.call(place).id))
+
+    def _put(self, place: int, part: Part) -> None:
+        self._parts[place] = part
+        self._buffers.pop(place, None)
+
     def _add(self, part: Part) -> None:
         self._parts.append(part)
         self._sealed = False
@@ -171,8 +206,7 @@ class Draft:
 
     def _complete(self, place: int) -> None:
         earlier = [part for part in self._parts[:place] if part.kind == "call"]
-        self._parts[place] = self._on_call(replace(self._whole_call(place), whole=True), earlier)
-        self._buffers.pop(place, None)
+        self._put(place, self._on_call(replace(self._whole_call(place), whole=True), earlier))
 
 
 class _Braces:

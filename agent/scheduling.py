@@ -10,6 +10,7 @@ from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.hosting import limits
 from vitrina.agent.paging import cap
+from vitrina.agent.repairs.arguments import repaired, tool_named
 from vitrina.agent.tool import Tool
 from vitrina.agent.transcript import Call, Preview, Result, last_setup, unrun
 
@@ -36,13 +37,17 @@ class CallScheduler:
     def start_early(self, call: Call, earlier: Sequence[Call]) -> Call:
         """Start a call that the model has just written, or else return it marked with what it waits for."""
         tools = self.equipment.offered
+        call = repaired(call, tools)  # first, so that approval judges what will really run
         if why := reason_to_ask(call, tools, self.chat.context):
             return replace(call, gate="approval", why=why)
         if self.equipment.config.stepping:
             return replace(call, gate="step")
 
         def may_wait(other: Call) -> bool:
-            return bool(other.gate) or (not other.whole and other.name in tools and tools[other.name].may_ask)
+            if other.whole:
+                return bool(other.gate)
+            name = tool_named(other.name, tools)
+            return name is not None and tools[name].may_ask
 
         if not any(map(may_wait, earlier)):  # no call overtakes one that needs approval
             self._tasks[call.id] = asyncio.create_task(self._run(call, after_decision=False))

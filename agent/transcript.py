@@ -28,6 +28,10 @@ UNRUN_FOR_MODEL: dict[Unrun, str] = {
     "not started": "Stopped before it ran.",
     "unfinished": "Stopped before it finished; it may have had an effect.",
 }
+CALL_AS_TEXT_FOR_MODEL = (
+    "Your last reply held a tool call as plain text, so nothing ran. If you need a tool that you were offered, "
+    "make a proper call, with whole and valid JSON arguments. Otherwise answer in words."
+)
 
 
 def new_id() -> str:
@@ -88,11 +92,20 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Repair:
+    """One way in which what the model wrote was put right. `agent/repairs/` makes these."""
+
+    code: str
+    values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Thought:
     """A model's reasoning. In any part, `opaque` is data that its provider wants sent back, such as a signature."""
 
     text: str
     opaque: Json | None = None
+    repairs: tuple[Repair, ...] = ()
     kind: Literal["thought"] = "thought"
 
 
@@ -100,6 +113,7 @@ class Thought:
 class Text:
     text: str
     opaque: Json | None = None
+    quotes_call: bool = False  # it holds a tool call as an example or a quotation, which did not run
     kind: Literal["text"] = "text"
 
 
@@ -109,6 +123,9 @@ class Call:
 
     A call that is not `whole` was cut short and never runs. One with a `gate` waits for the person's `Decision`,
     because of step mode or because it needs approval; `why` gives the reason for that.
+
+    If it has `repairs`, then `name` and `arguments` are the repaired ones, which are approved, run and sent back to the
+    model, and `written` is exactly what the model wrote.
     """
 
     id: str
@@ -118,6 +135,8 @@ class Call:
     gate: Literal["approval", "step"] | None = None
     why: Literal["changes", "new address"] | None = None
     opaque: Json | None = None
+    repairs: tuple[Repair, ...] = ()
+    written: str = ""
     kind: Literal["call"] = "call"
 
 
@@ -167,6 +186,11 @@ class Reply:
     def failed(self) -> bool:
         """Whether the request went wrong. Being stopped does not count, and nor does a tour that cannot go on."""
         return self.problem is not None and self.problem.code not in ("stopped", "off script")
+
+    @property
+    def call_as_text(self) -> bool:
+        """Whether its text is a tool call that could not be made into one, and so is no answer."""
+        return self.problem is not None and self.problem.code == "call as text"
 
     @property
     def scripted(self) -> bool:
@@ -324,7 +348,7 @@ class Turn:
         """What the model has said since its last call."""
         said: list[str] = []
         for reply in joined(self.replies):
-            said = [] if reply.calls else [*said, reply.text]
+            said = [] if reply.calls or reply.call_as_text else [*said, reply.text]
         return "\n\n".join(filter(None, said))
 
     @property
@@ -353,7 +377,8 @@ def joined(replies: Sequence[Reply]) -> list[Reply]:
             if cut is not None and result[cut].scripted == reply.scripted:  # move the continuation to its beginning
                 *earlier, last = result[cut].parts
                 assert last.kind == "text"
-                result[cut] = replace(result[cut], parts=(*earlier, Text(continuation.join(last.text, first.text))))
+                whole = replace(first, text=continuation.join(last.text, first.text), opaque=None)
+                result[cut] = replace(result[cut], parts=(*earlier, whole))
                 result[number] = replace(reply, parts=tuple(part for part in reply.parts if part is not first))
             if reply.parts[-1].kind != "text":
                 cut = None

@@ -1,9 +1,9 @@
 """Reading the deltas, or small pieces, of a Chat Completions stream. Every server writes them differently."""
 
 import json
-from typing import Literal
 
 from vitrina.agent.draft import Draft
+from vitrina.agent.repairs.reasoning import TaggedText
 from vitrina.agent.transcript import Json
 
 
@@ -18,8 +18,7 @@ class ChatDeltas:
         self.named_again = False  # it was named again after its call's arguments were complete
         self.reasoning: list[str] = []  # the server wants this back, and the details too
         self.details: list[tuple[Json, dict[str, list[str]]]] = []  # each with the pieces of its text and summary
-        self.held = ""  # content that may be the start of a tag
-        self.mode: Literal["start", "thought", "text"] = "start"
+        self.text = TaggedText(draft)
 
     def read(self, delta: Json) -> None:
         self.draft.write("thought", delta.get("reasoning") or delta.get("reasoning_content") or "")
@@ -27,36 +26,33 @@ class ChatDeltas:
             self.reasoning.append(thought)
         for detail in delta.get("reasoning_details") or ():
             self._keep_detail(detail)
-        content = delta.get("content") or delta.get("refusal") or ""
-        self._write(content if isinstance(content, str) else "".join(part.get("text", "") for part in content))
+        self._read_content(delta.get("content") or delta.get("refusal") or "")
         self.refused |= bool(delta.get("refusal"))
         for fragment in delta.get("tool_calls") or ():
+            self.text.flush()
             self._read_call(fragment)
 
     def close(self) -> None:
-        self.draft.write("thought" if self.mode == "thought" else "text", self.held if self.held.strip() else "")
+        self.text.flush()
         details = [detail | {key: "".join(texts) for key, texts in pieces.items()} for detail, pieces in self.details]
         echo = {"reasoning_content": "".join(self.reasoning), "reasoning_details": details}
         if any(echo.values()):
             self.draft.attach_to_thought({key: value for key, value in echo.items() if value})
 
-    def _write(self, content: str) -> None:
-        """A reply that opens with <think> is reasoning up to </think>. A tag may be split across chunks."""
-        text, self.held = self.held + content, ""
-        if self.mode == "start":
-            if "<think>".startswith(text.lstrip()):
-                self.held = text
-                return
-            self.mode = "thought" if text.lstrip().startswith("<think>") else "text"
-            text = text.lstrip().removeprefix("<think>") if self.mode == "thought" else text
-        if self.mode == "thought":
-            thought, closed, text = text.partition("</think>")
-            if closed:
-                self.mode = "text"
-            elif (cut := thought.rfind("<")) >= 0 and "</think>".startswith(thought[cut:]):
-                thought, self.held = thought[:cut], thought[cut:]
-            self.draft.write("thought", thought)
-        self.draft.write("text", text)
+    def _read_content(self, content: object, thinking: bool = False) -> None:
+        """Content is text, or a list of parts. Mistral's `thinking` part holds a list of parts of its own."""
+        match content:
+            case str() if thinking:
+                self.draft.write("thought", content)
+            case str():
+                self.text.write(content)
+            case list():
+                for part in content:
+                    self._read_content(part, thinking)
+            case {"type": "thinking" | "reasoning" as kind, **fields}:
+                self._read_content(fields.get(kind) or fields.get("text"), thinking=True)
+            case {"text": text}:
+                self._read_content(text, thinking)
 
     def _read_call(self, fragment: Json) -> None:
         index, id, function = fragment.get("index"), fragment.get("id"), fragment.get("function") or {}

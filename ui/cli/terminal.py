@@ -6,8 +6,8 @@ import textwrap
 from vitrina.agent.chat import Chat
 from vitrina.agent.live_updates import snapshot
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Call, Result, Turn
-from vitrina.ui.render import html
+from vitrina.agent.transcript import Call, Result, Text, Thought, Turn
+from vitrina.ui.render import html, repairs
 from vitrina.ui.render.cards import STATES, UNRUN, WHY, duration
 from vitrina.ui.render.text import display_text, for_terminal
 from vitrina.ui.render.turns import statistics
@@ -18,7 +18,7 @@ class Printer:
 
     def __init__(self, chat: Chat, quiet: bool = False) -> None:
         self.chat, self.quiet = chat, quiet
-        self._printed: dict[object, int] = {}  # how many characters of each part have been printed
+        self._printed: dict[object, str] = {}  # what has been printed of each part
         self._last: object = None
 
     def update(self) -> None:
@@ -34,9 +34,9 @@ class Printer:
             self._print((number, "lesson"), f"[What to notice: {step.lesson}]" if step.lesson else "")
             for place, part in enumerate(step.parts):
                 if part.kind == "call":
-                    self._print(part.id, f"→ {part.name} {part.arguments}" if part.whole else "")
+                    self._print(part.id, _call(part) if part.whole else "")
                 elif part.text.strip():
-                    self._print((step.at, place), f"Reasoning: {part.text}" if part.kind == "thought" else part.text)
+                    self._print_words((step.at, place), part)
             for part in step.parts:
                 if part.kind == "call" and part.id in results and (part.id, "result") not in self._printed:
                     self._print((part.id, "result"), _result(part, results[part.id]))
@@ -47,11 +47,24 @@ class Printer:
             if turn.halt:
                 warn(turn.halt.text)
 
+    def _print_words(self, key: object, part: Text | Thought) -> None:
+        if part.kind == "text":
+            self._print(key, part.text)
+            self._print((key, "note"), f"[{repairs.QUOTED_CALL}]" if part.quotes_call else "")
+        elif part.repairs:  # It was taken for the answer at first, so some of it may be printed without a label.
+            self._print(key, part.text)
+            self._print((key, "note"), f"[{repairs.summary(part.repairs)}]")
+        else:
+            self._print(key, f"Reasoning: {part.text}")
+
     def _print(self, key: object, text: str) -> None:
-        if new := text[self._printed.get(key, 0) :]:
-            separator = "" if self._last in (None, key) else "\n"
-            print(separator + for_terminal(new), end="", flush=True)
-            self._printed[key], self._last = len(text), key
+        printed = self._printed.get(key, "")
+        if printed.startswith(text):
+            return
+        grew = text.startswith(printed)  # Otherwise a call was taken out of the text, which is then printed afresh.
+        separator = "" if self._last is None or (self._last == key and grew) else "\n"
+        print(separator + for_terminal(text.removeprefix(printed)), end="", flush=True)
+        self._printed[key], self._last = text, key
 
 
 def approve(call: Call, turn: Turn) -> bool:
@@ -67,6 +80,14 @@ def approve(call: Call, turn: Turn) -> bool:
 def warn(*lines: str) -> None:
     for line in lines:
         print(for_terminal(line), file=sys.stderr)
+
+
+def _call(call: Call) -> str:
+    line = f"→ {call.name} {call.arguments}"
+    if not call.repairs:
+        return line
+    notes = f"{repairs.summary(call.repairs)}\nWhat the model wrote: {html.opening(call.written, 2000, 24)}"
+    return f"{line}\n{textwrap.indent(notes, '    ')}"
 
 
 def _result(call: Call, result: Result) -> str:

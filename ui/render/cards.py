@@ -10,7 +10,7 @@ from markupsafe import Markup
 from vitrina.agent.displays import Chart, Display
 from vitrina.agent.draft import parsed_arguments
 from vitrina.agent.transcript import Call, Result
-from vitrina.ui.render import displays, html
+from vitrina.ui.render import displays, html, repairs
 
 State = Literal["writing", "queued", "approval", "step", "running", "done", "failed", "denied", "stopped"]
 
@@ -67,9 +67,12 @@ def call_card(
         status += f" · {duration(result.seconds)}"
     short, long = _arguments(call if edited is None else replace(call, arguments=edited))
     pieces: list[Piece] = [head(state, sign, call.name, status), short, long]
+    pieces.append(repairs.note(call.repairs))
     if edited is not None:
         pieces.append(html.note("You changed the arguments to these.", "warning"))
-        pieces.append(html.details("What the model wrote", html.optional("pre", "v-raw v-scroll", call.arguments)))
+    if edited is not None or call.repairs:
+        written = html.optional("pre", "v-raw v-scroll", call.written or call.arguments)
+        pieces.append(html.details("What the model wrote", written))
     if result:
         if long:
             pieces.append(html.tag("div", "v-name", "result"))

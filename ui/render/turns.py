@@ -9,10 +9,10 @@ from markupsafe import Markup
 from vitrina.agent.live_updates import Live
 from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Call, Reply, Result, Turn, User, effects, joined, total_usage
+from vitrina.agent.transcript import Call, Reply, Result, Thought, Turn, User, effects, joined, total_usage
 from vitrina.tools.shop import CANCELLED
 from vitrina.tools.support.workspace import counted
-from vitrina.ui.render import html
+from vitrina.ui.render import html, repairs
 from vitrina.ui.render.attachments import attachment_card
 from vitrina.ui.render.cards import Block, State, call_card, duration
 from vitrina.ui.render.markdown import Prose, render
@@ -65,8 +65,12 @@ class Answer:
                     yield self._card(part, _state(part, turn, live, results, recorded), turn, results, recorded)
                 elif part.text.strip() and part.kind == "text":
                     yield from self._prose[number, place].segments(part.text, complete)
-                elif part.text.strip():
-                    yield _thought(part.text, complete)
+                    if part.quotes_call:
+                        yield html.note(repairs.QUOTED_CALL)
+                elif part.kind == "thought" and part.text.strip():
+                    yield _thought(part, complete)
+            if reply.call_as_text and not (turn.halt and turn.halt.problem == reply.problem and reply is shown[-1]):
+                yield html.note(repairs.FAILED_CALL, "warning")  # after a Retry, the halt no longer says so
         if turn.halt:
             yield html.note(turn.halt.text, TONES.get(turn.halt.reason, "plain"))
         elif live.busy and not turn.open_calls and (live.status or not (live.reply and live.reply.parts)):
@@ -139,10 +143,11 @@ def _last_part(replies: Sequence[Reply]) -> tuple[int, int] | None:
     return (numbers[-1], len(replies[numbers[-1]].parts) - 1) if numbers else None
 
 
-def _thought(text: str, complete: bool) -> Markup:
-    text = text.strip()
+def _thought(thought: Thought, complete: bool) -> Markup:
+    text = thought.text.strip()
     if not complete and len(text) > THOUGHT_CHARACTERS:
         text = "… " + text[-THOUGHT_CHARACTERS:]
     short = len(text) <= THOUGHT_CHARACTERS + 2
     summary = "Reasoning" if short else f"Reasoning: {html.opening(text, 90, 1)}"
-    return html.tag("div", "v-thought", html.details(summary, html.tag("div", "v-text", text), open=short))
+    folded = html.details(summary, html.tag("div", "v-text", text), open=short)
+    return html.tag("div", "v-thought", folded, repairs.note(thought.repairs))

@@ -12,15 +12,15 @@ from vitrina.agent.providers import PROVIDERS
 from vitrina.agent.providers.chat_deltas import ChatDeltas
 from vitrina.agent.providers.compatible import Compatible
 from vitrina.agent.storage.serial import dump_entry
-from vitrina.agent.transcript import Call, Result, Setup, Text, Thought
+from vitrina.agent.transcript import Call, Repair, Result, Setup, Text, Thought
 
 
 def request(model="m", *steps):
     return Request(Setup(f"compatible:{model}", "", (), 100, 1000), [Prompt(0, "Hi"), *steps])
 
 
-def read(*deltas):
-    draft = Draft(request())
+def read(*deltas, question="Hi"):
+    draft = Draft(Request(request().setup, [Prompt(0, question)]))
     reader = ChatDeltas(draft)
     for delta in deltas:
         reader.read(delta)
@@ -37,6 +37,72 @@ def test_think_tags_are_reasoning_however_they_are_split(size):
 
     assert parts("\n<think>Is 1 < 2?</think>Yes.") == [("thought", "Is 1 < 2?"), ("text", "Yes.")]
     assert parts("<thing> or <think>") == [("text", "<thing> or <think>")]
+
+
+def words(text, size, question="Hi"):
+    deltas = ({"content": text[at : at + size]} for at in range(0, len(text), size))
+    return [(part.kind, part.text) for part in read(*deltas, question=question).parts]
+
+
+SIZES = (1, 2, 3, 7, 10_000)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("", "</think>"),
+        ("", "</thinking>"),
+        ("", "[/THINK]"),
+        ("<thinking>", "</thinking>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<seed:think>", "</seed:think>"),
+        ("<think>", "</think></think>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ],
+)
+@pytest.mark.parametrize("thought", ["Is [1] < 2?", "Long. " * 400 + "\n"], ids=["short", "long"])
+def test_other_tags_and_a_closing_tag_alone_end_the_reasoning(opening, closing, thought):
+    for size in SIZES:
+        assert words(f"{opening}{thought}{closing}Yes <", size) == [("thought", thought), ("text", "Yes <")]
+
+
+def test_only_a_missing_opening_tag_is_marked_as_a_repair():
+    assert read({"content": "Hm.</think>Yes."}).parts[0].repairs == (Repair("no opening tag", {"tag": "</think>"}),)
+    assert read({"content": "<think>Hm.</think>Yes."}).parts[0].repairs == ()
+    assert read({"reasoning": "Hm."}, {"content": "</think>Yes."}).text == "Yes."
+    assert read({"reasoning": "Hm."}, {"content": "Yes.</think>"}).text == "Yes.</think>"
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Hi", "Reasoning ends with </think> in Qwen."),
+        ("Hi", "It ends with `</think>`."),
+        ("Hi", 'It ends with "</think>".'),
+        ("Hi", "Like this:\n```\nHm.\n</think>\n```"),
+        ("Hi", "Like this:\n<think>\nHm.\n</think>\nYes."),
+        ("What closes <think>?", "This does.\n</think>\nThat is all."),
+        ("Put your steps in <reasoning> tags", "<reasoning>One.</reasoning>Yes."),
+        ("Hi", "[1] a [/b] </thin"),
+    ],
+)
+def test_an_answer_about_the_tags_stays_whole(question, text):
+    for size in SIZES:
+        assert words(text, size, question) == [("text", text)]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "Carry "}, {"type": "text", "text": "one."}]},
+        {"type": "thinking", "thinking": "Carry one."},
+        {"type": "reasoning", "text": "Carry one."},
+    ],
+)
+def test_thinking_parts_are_reasoning(part):
+    reply = read({"content": [part, {"type": "reference"}, {"type": "text", "text": "Twel"}]}, {"content": "ve."})
+    assert reply.parts == (Thought("Carry one."), Text("Twelve."))
 
 
 def fragment(arguments, **fields):
