@@ -57,7 +57,7 @@ def _judge(text: str, passages: list[Passage], request: Request) -> Verdict:
         return "answer"
     offered = [tool.name for tool in request.setup.tools]
     calls = [call for passage in passages for call in passage.calls]
-    known = [(tool, arguments) for name, arguments in calls[:MOST_CALLS] if (tool := tool_named(name, offered))]
+    known = [({name, tool}, given) for name, given in calls[:MOST_CALLS] if (tool := tool_named(name, offered))]
     readable = all(passage.calls for passage in passages)
     marked = any(passage.marked for passage in passages)
     question = _question(request)
@@ -112,16 +112,15 @@ def _asks_to_see_a_call(question: Prompt, request: Request) -> bool:
     return wording.asks_to_see_a_call(typed) or (just_shown and wording.asks_for_another(typed))
 
 
-def _is_repeated(tool: str, arguments: str, request: Request) -> bool:
+def _is_repeated(names: set[str], arguments: str, request: Request) -> bool:
     """Whether a message, file or result holds this call. Layout is ignored, as a model may change it in copying."""
-    name = re.escape(tool.casefold())
-    as_a_call = re.compile(
-        rf"(?:name|tool|function|action)\\?[\"']?\s?[:=]\W{{0,9}}(?:\w+\.)?{name}\b|{name}\s?[(\[{{<]"
-    )
+    name = "|".join(re.escape(name.casefold()) for name in names)
+    after_a_key = rf"(?:name|tool|function|action)\W{{0,6}}[:=]\W{{0,9}}(?:\w+\.)?(?:{name})"
+    as_a_call = re.compile(rf"{after_a_key}|(?:{name})\s{{0,9}}[(\[{{<]")
     values = re.sub(r'"[\w.-]{1,64}":|\\u\w{4}|\\.|\b(?:true|false|null)\b', " ", arguments.casefold())
     words = re.findall(r"[a-z0-9]+", values)[:WORDS_COMPARED]
-    sources = (source for source in map(str.casefold, _sources(request)) if tool.casefold() in source)
-    return any(as_a_call.search(source) and all(word in source for word in words) for source in sources)
+    sources = map(str.casefold, _sources(request))
+    return any(all(word in source for word in words) and as_a_call.search(source) for source in sources)
 
 
 def _sources(request: Request) -> Iterator[str]:

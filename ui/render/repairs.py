@@ -25,8 +25,8 @@ SENTENCES = {
     "no opening tag": "The text above is reasoning: the model closed it with {tag}, but wrote no opening tag.",
 }
 UNKNOWN = "What the model wrote was changed."  # for a code from a later release
-QUOTED_CALL = "The tool call in this answer is only text. Nothing ran."
-FAILED_CALL = "The model wrote that tool call as plain text. Nothing ran."
+QUOTED_CALL = "The tool call in this answer is only text, and did not run."
+FAILED_CALL = "The model wrote that tool call as plain text, and it did not run."
 
 
 def summary(repairs: Sequence[Repair]) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.scripted.model import WIRES, call
 from vitrina import tool
+from vitrina.agent.live_updates import frames
 from vitrina.agent.storage.serial import dump_entry, parse_entries
 from vitrina.agent.transcript import Decision
 from vitrina.ui.cli.terminal import Printer
@@ -72,6 +73,16 @@ def test_a_broken_attempt_is_a_fault_and_stays_marked_after_a_retry(model, bench
     model.plays[play.removeprefix("play-")]["steps"] = [{"text": as_text("lookup", key="a")}, {"text": "Done."}]
     assert bench.resume().answer == "Done." and bench.ran == ["a"]
     assert "wrote that tool call as plain text" in export.as_html("", bench.chat.entries)
+
+
+def test_the_terminal_prints_streamed_text_once_when_it_turns_out_to_be_something_else(model, bench, capsys):
+    step = {"text": f"Three and four.</think>Let me look. {as_text('lookup', key='a')}", "rate": 30}
+    printer = Printer(bench.chat)
+    bench.chat.send(model.play(step, "Seven."), bench.agent("compatible"))
+    for _ in frames(bench.chat):
+        printer.update()
+    printed = capsys.readouterr().out
+    assert [printed.count(words) for words in ("four.", "look.", "→ lookup", "Seven.")] == [1, 1, 1, 1]
 
 
 def test_the_card_and_the_terminal_name_each_repair_and_show_what_was_written(model, bench, capsys):

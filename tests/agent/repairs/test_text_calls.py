@@ -171,6 +171,19 @@ def test_after_an_example_another_is_an_example_too_but_a_new_request_runs():
     assert reading(CALL, shown, Prompt(1, "How much tea is there?")).verdict == "call"
 
 
+@pytest.mark.parametrize(
+    ("result", "text"),
+    [
+        (CALL.replace('"', '""'), FENCED),  # in a table's cell
+        (json.dumps({"page": CALL}), "stock(item='tea')"),
+        ("name: stock\narguments:\n  item: tea", CALL),
+        (CALL.replace("stock", "Sto-ck"),) * 2,
+    ],
+)
+def test_a_call_from_a_result_does_not_run_in_another_layout(result, text):
+    assert reading(f"Let me do that.\n{text}", Step(0, (), (Result("id", "done", result),))).verdict == "quotation"
+
+
 def test_a_result_that_only_names_the_tool_or_shows_another_call_does_not_block_it():
     for result in ("No tea here. Use one of: stock, other.", CALL.replace("tea", "rice")):
         assert reading(CALL, Step(0, (), (Result("id", "done", result),))).verdict == "call"
