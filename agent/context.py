@@ -7,7 +7,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vitrina.agent.displays import Image
-from vitrina.agent.transcript import Entry, Json, Part, Reply, Result, Setup, ToolSpec, User, last_setup
+from vitrina.agent.transcript import (
+    CALL_AS_TEXT_FOR_MODEL,
+    Entry,
+    Json,
+    Part,
+    Reply,
+    Result,
+    Setup,
+    ToolSpec,
+    User,
+    last_setup,
+)
 
 GO_ON = "Your last reply was cut off. Continue from the very character where it stopped, and repeat nothing."
 STOPPED = "[The person stopped their previous request. Do not go on with it unless they ask you to.]"
@@ -61,7 +72,7 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
     # would refuse the reasoning, so it is left out.
     changed = next(at for at in reversed(range(len(entries))) if entries[at].kind in ("user", "setup"))
     messages: list[Message] = []
-    turn = -1
+    turn, go_on = -1, GO_ON
     for at, entry in enumerate(entries):
         if entry.kind == "user":
             turn += 1
@@ -81,9 +92,10 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
         elif entry.kind == "reply":
             signature_holds = at > changed and entry.left_out == left_out
             if parts := _sendable(entry, signature_holds):
-                _ask_to_go_on(messages, turn)
+                _ask_to_go_on(messages, turn, go_on)
                 messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
-    _ask_to_go_on(messages, turn)
+                go_on = CALL_AS_TEXT_FOR_MODEL if entry.call_as_text else GO_ON
+    _ask_to_go_on(messages, turn, go_on)
     return Request(setup, messages, left_out)
 
 
@@ -174,7 +186,7 @@ def _sendable(reply: Reply, signed: bool) -> tuple[Part, ...]:
     return tuple(parts)
 
 
-def _ask_to_go_on(messages: list[Message], turn: int) -> None:
+def _ask_to_go_on(messages: list[Message], turn: int, words: str) -> None:
     """Some APIs refuse a request that ends with the model's own text, so ask it to continue."""
     if messages and isinstance(messages[-1], Step) and not messages[-1].results:
-        messages.append(Prompt(turn, GO_ON))
+        messages.append(Prompt(turn, words))

@@ -21,6 +21,7 @@ from vitrina.agent.live_updates import frames
 from vitrina.agent.mcp import Connections
 from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.tour import script_of
+from vitrina.agent.repairs.arguments import repaired
 from vitrina.agent.storage.transfer import export_chat
 from vitrina.agent.transcript import Call, Decision, Turn, unrun
 from vitrina.tools.catalog import Catalog, catalog
@@ -28,6 +29,7 @@ from vitrina.tools.support import attachments
 from vitrina.tools.support.assistants import assistants
 from vitrina.ui.cli import check
 from vitrina.ui.cli.terminal import Printer, approve, warn
+from vitrina.ui.render import repairs
 from vitrina.ui.render.text import for_terminal
 
 Upload = tuple[str, bytes]
@@ -93,7 +95,10 @@ def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
         warn(f"{file.name}: {file.summary}")
         if file.failed:
             return 1
-    result = run_directly(tool, options.arguments, chat.context)
+    call = repaired(Call("call", tool.name, options.arguments), {tool.name: tool})  # as a model's call would be
+    if call.repairs:
+        warn(repairs.summary(call.repairs))
+    result = run_directly(tool, call.arguments, chat.context)
     print(for_terminal(result.text) if os.isatty(1) else result.text)
     return 0 if result.status == "done" else 1
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from vitrina.agent.displays import Chart
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Entry, Turn, joined, turns
-from vitrina.ui.render import charts, displays, html
+from vitrina.ui.render import charts, displays, html, repairs
 from vitrina.ui.render.cards import Block
 from vitrina.ui.render.text import display_text
 from vitrina.ui.render.turns import Answer, question_blocks, statistics
@@ -60,6 +60,8 @@ def _markdown(turn: Turn) -> Iterator[str]:
         if part.kind == "call":
             result = turn.results.get(part.id)
             yield from ("Call:", _fenced(f"{part.name} {part.arguments}"))
+            if part.repairs:
+                yield from (_fenced(repairs.summary(part.repairs)), "What the model wrote:", _fenced(part.written))
             if result:
                 supplied = ", supplied by the person" if result.by_person else ""
                 yield f"Result ({result.status}{supplied}):"

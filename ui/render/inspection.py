@@ -12,7 +12,7 @@ from vitrina.agent.displays import Cell, Figure, Table
 from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.exchanges import PARTS, Exchange
 from vitrina.agent.transcript import Part, Reply, Turn, total_usage
-from vitrina.ui.render import displays, html
+from vitrina.ui.render import displays, html, repairs
 from vitrina.ui.render.cards import duration
 from vitrina.ui.render.turns import dollars
 
@@ -102,7 +102,7 @@ def json_request(exchange: Exchange, previous: Exchange | None) -> Markup:
 
 
 def readable_reply(reply: Reply) -> Markup:
-    parts = html.join(_message(*_part(part)) for part in reply.parts) or html.note("Nothing came back.")
+    parts = html.join(map(_reply_part, reply.parts)) or html.note("Nothing came back.")
     if reply.problem:
         parts += html.note(f"{reply.problem.what}.", "warning")
     return parts + html.tag("small", "v-lead", f"Ending: {reply.finish}")
@@ -139,6 +139,13 @@ def _part(part: Part) -> tuple[str, str]:
     if part.kind == "call":
         return "Call", f"{part.name} {part.arguments}"
     return ("Model", part.text) if part.kind == "text" else ("Reasoning", part.text or "(encrypted)")
+
+
+def _reply_part(part: Part) -> Markup:
+    if part.kind == "text" or not part.repairs:
+        return _message(*_part(part))
+    written = _message("What the model wrote", part.written) if part.kind == "call" else html.NOTHING
+    return written + _message(*_part(part)) + repairs.note(part.repairs)
 
 
 def _messages(items: list[tuple[str, str]], classes: str = "") -> Markup:

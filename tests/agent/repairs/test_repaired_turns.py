@@ -9,8 +9,9 @@ from vitrina import tool
 from vitrina.agent.live_updates import frames
 from vitrina.agent.storage.serial import dump_entry, parse_entries
 from vitrina.agent.transcript import Decision
+from vitrina.ui.cli.main import main
 from vitrina.ui.cli.terminal import Printer
-from vitrina.ui.render import export
+from vitrina.ui.render import export, inspection
 
 
 def as_text(name, **arguments):
@@ -72,6 +73,7 @@ def test_a_broken_attempt_is_a_fault_and_stays_marked_after_a_retry(model, bench
     assert export.as_html("", bench.chat.entries).count("as plain text") == 1
     model.plays[play.removeprefix("play-")]["steps"] = [{"text": as_text("lookup", key="a")}, {"text": "Done."}]
     assert bench.resume().answer == "Done." and bench.ran == ["a"]
+    assert "make a proper call" in model.seen(play)[1]["raw"] and "cut off" not in model.seen(play)[1]["raw"]
     assert "wrote that tool call as plain text" in export.as_html("", bench.chat.entries)
 
 
@@ -94,3 +96,15 @@ def test_the_card_and_the_terminal_name_each_repair_and_show_what_was_written(mo
         assert words in page and words in printed
     assert as_text("lookup", key="<b>", size=None) in printed and '"size": null' in page and "<b>" not in page
     assert bench.ran == ["<b>"]
+
+
+def test_the_inspector_and_the_markdown_export_show_what_was_written(model, bench):
+    turn = bench.ask(model.play("lookup(key='a')", "Done."))
+    for shown in (inspection.readable_reply(turn.replies[0]), export.as_markdown(bench.chat.entries)):
+        assert "lookup(key='a')" in shown and "Repaired: " in shown
+
+
+def test_the_call_command_repairs_as_the_loop_does(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert main(["call", "list_directory", '{"path": null}']) == 0
+    assert "“path” was null" in capsys.readouterr().err

@@ -84,8 +84,10 @@ def assert_nothing_is_lost(old_entries, entries):
         if entry.kind == "result":
             new |= {"text": entry.for_model, "edited": entry.call_id in edited}
         for file in new.get("attachments", ()):
-            del file["tools"]
+            del file["tools"], file["encoding"]
         for part, old_part in zip(new.get("parts", ()), old.get("parts", ()), strict=True):
+            for name in ("repairs", "written", "quotes_call"):  # newer than format 1
+                assert not part.pop(name, None)
             if part["kind"] == "call":
                 shown = previews[part["id"]].displays if part["id"] in previews else ()
                 assert bool(part["why"]) == bool(old_part["why"])
