@@ -18,6 +18,7 @@ from vitrina.agent.transcript import (
     ToolSpec,
     User,
     last_setup,
+    last_turn,
 )
 
 GO_ON = "Your last reply was cut off. Continue from the very character where it stopped, and repeat nothing."
@@ -52,6 +53,7 @@ class Request:
     setup: Setup
     messages: list[Message]
     left_out: int = 0
+    unseen_images: bool = False  # the last message has images, and the model takes none
 
     @property
     def model(self) -> str:
@@ -96,7 +98,8 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
                 messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
                 go_on = CALL_AS_TEXT_FOR_MODEL if entry.call_as_text else GO_ON
     _ask_to_go_on(messages, turn, go_on)
-    return Request(setup, messages, left_out)
+    images = any(file.image for file in last_turn(entries).user.attachments)
+    return Request(setup, messages, left_out, unseen_images=images and not setup.images)
 
 
 def fit_request(entries: Sequence[Entry], at_least: int = 0) -> Request:

@@ -155,6 +155,7 @@ class Draft:
             finish=self.finish,
             usage=usage,
             left_out=request.left_out,
+            unseen_images=request.unseen_images,
             lesson=self.lesson,
             at=self.at,
             seconds=time() - self.at,

@@ -1,16 +1,20 @@
 """Following a chat while it works, as the page and the terminal do."""
 
 import asyncio
+import math
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
+from time import monotonic
 
 from vitrina.agent.chat import Chat
+from vitrina.agent.retries import RetryingModel
 from vitrina.agent.transcript import Reply, Result, Turn
 
 FRAME_SECONDS = 1 / 15  # for more of the same text; anything else is drawn at once
 FRAMES_A_SECOND_IN_ALL = 120  # shared among watchers, so that a crowd gets fewer frames and not later ones
 QUIET_SECONDS = 0.25
+PATIENT_SECONDS = 5  # after this, the person is told how long they have waited for the model
 
 _watchers: set[Callable[[bool], None]] = set()
 
@@ -32,16 +36,31 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
     if not run:
         turn = chat.turn
         return turn, Live(busy and not turn.over)
-    draft, retrying, started = run.model.draft, run.model.retrying, frozenset(run.scheduler.started)
+    draft, status, started = run.model.draft, _status(run.model), frozenset(run.scheduler.started)
     turn = chat.turn  # Read last, so that a reply which finishes just now is in one place or both, never in neither.
     live = Live(busy and not turn.over, started=started)
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
         # Nothing is streaming: the draft belongs to an earlier turn, or is in this turn's transcript by now.
-        return turn, replace(live, status=f"{retrying.what}. Trying again" if retrying else "")
+        return turn, replace(live, status=status)
     request = draft.request
     reply = Reply(request.setup.model, tuple(draft.parts), "broken", left_out=request.left_out, lesson=draft.lesson)
     return turn, replace(
-        live, reply=replace(reply, at=draft.at), results=run.scheduler.results.copy(), status=draft.status
+        live,
+        reply=replace(reply, at=draft.at, unseen_images=request.unseen_images),
+        results=run.scheduler.results.copy(),
+        status=draft.status or status,
+    )
+
+
+def _status(model: RetryingModel) -> str:
+    """What the person is waiting for, if it is not the usual short wait."""
+    retrying, heard_at = model.retrying, model.heard_at
+    if retrying:
+        seconds = math.ceil(retrying[1] - monotonic())
+        return f"{retrying[0].what}. Trying again" + (f" in {seconds} s" if seconds > 1 else "")
+    waited = monotonic() - heard_at if heard_at else 0
+    return (
+        f"No word from {model.equipment.client.provider.label} for {waited:.0f} s" if waited >= PATIENT_SECONDS else ""
     )
 
 
@@ -70,7 +89,10 @@ def frames(*chats: Chat) -> Generator[bool]:
             if not busy:
                 return
             urgent_change.wait(max(FRAME_SECONDS, len(_watchers) / FRAMES_A_SECOND_IN_ALL))
+            next_second = monotonic() + 1
             while not changed.wait(QUIET_SECONDS):
+                if monotonic() >= next_second and any(_status(run.model) for chat in chats if (run := chat.run)):
+                    break  # the status counts seconds
                 yield False
     finally:
         for group in groups:

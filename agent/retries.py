@@ -21,7 +21,7 @@ class RetryingModel:
         self.chat, self.equipment = chat, equipment
         self.draft: Draft | None = None  # the reply to the latest request, as far as it has streamed
         self.retrying: tuple[Problem, float] | None = None  # why that request failed, and when the next one starts
-        self.heard_at = monotonic()  # when the model was last asked, or last sent anything
+        self.heard_at: float | None = None  # while a request is under way: when it began, or last got anything
         self._streaming = False
 
     async def ask(self, on_call: OnCall) -> Reply:
@@ -44,6 +44,7 @@ class RetryingModel:
             self.retrying, self.heard_at = None, monotonic()
             setup = await self.equipment.setup()  # a local server tells its real window only once it has started
         client.concessions[setup.model] = attempts.fallbacks.concessions
+        self.heard_at = None
         draft.check()
         self._streaming = False
         return draft.reply()

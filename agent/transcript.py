@@ -172,6 +172,7 @@ class Reply:
     seconds: float = 0
     problem: Problem | None = None
     digest: str = ""
+    unseen_images: bool = False  # the request went without the message's images
     kind: Literal["reply"] = "reply"
 
     @property

@@ -12,6 +12,7 @@ from vitrina.agent.problems import problem
 from vitrina.agent.providers.anthropic import thinking
 from vitrina.agent.providers.base import Provider, Traits, chat_models, streamed, wire_name
 from vitrina.agent.providers.optional import STREAMING, OptionalPart, optional_field
+from vitrina.agent.repairs.reasoning import TaggedText
 from vitrina.agent.transcript import Finish, Json, Part, Result, ToolSpec, Usage
 
 CACHE_POINT = {"cachePoint": {"type": "default"}}  # what the next request repeats up to here is cheaper and quicker
@@ -82,10 +83,13 @@ class Bedrock(Provider):
     async def decode(self, events: AsyncIterator[Json], draft: Draft) -> None:
         calls: dict[int, int] = {}  # each call's place in the draft, by index
         reasoning: dict[str, list[str]] = {}  # the pieces of the open reasoning block, by field
+        said = TaggedText(draft)  # Nova writes its reasoning into its text
         async for event in events:
+            if "contentBlockDelta" not in event:
+                said.flush()
             match event:
                 case {"contentBlockDelta": {"delta": {"text": text}}}:
-                    draft.write("text", text)
+                    said.write(text)
                 case {"contentBlockDelta": {"contentBlockIndex": index, "delta": {"toolUse": use}}} if index in calls:
                     draft.write_arguments(calls[index], use.get("input", ""))
                 case {"contentBlockDelta": {"delta": {"reasoningContent": delta}}}:

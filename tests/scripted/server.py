@@ -62,7 +62,7 @@ def failure(status, message="scripted failure"):
     if isinstance(message, str) and message.startswith("<"):
         return web.Response(text=message, status=status, content_type="text/html")
     body = message if isinstance(message, dict | list) else {"type": "error", "error": error}
-    return web.json_response(body, status=status, headers={"retry-after": "0.05"})
+    return web.json_response(body, status=status, headers={} if "again in" in str(body) else {"retry-after": "0.05"})
 
 
 class Server:

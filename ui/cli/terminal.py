@@ -10,7 +10,7 @@ from vitrina.agent.transcript import Call, Result, Text, Thought, Turn
 from vitrina.ui.render import html, repairs
 from vitrina.ui.render.cards import STATES, UNRUN, WHY, duration
 from vitrina.ui.render.text import display_text, for_terminal
-from vitrina.ui.render.turns import statistics
+from vitrina.ui.render.turns import UNSEEN_IMAGES, statistics
 
 
 class Printer:
@@ -31,6 +31,7 @@ class Printer:
         if any(step.scripted for step in steps):
             self._print("label", f"[{LABEL}]")
         for number, step in enumerate(steps):
+            self._print("images", f"[{UNSEEN_IMAGES}]" if step.unseen_images else "")
             self._print((number, "lesson"), f"[What to notice: {step.lesson}]" if step.lesson else "")
             for place, part in enumerate(step.parts):
                 if part.kind == "call":

@@ -19,6 +19,7 @@ from vitrina.ui.render.markdown import Prose, render
 
 FINISHED = Live()
 THOUGHT_CHARACTERS = 600
+UNSEEN_IMAGES = "This model does not take images, so your message went without them."
 TONES: dict[str, html.Tone] = {"fault": "error", "limit": "warning"}
 
 
@@ -44,7 +45,7 @@ class Answer:
         replies = [*turn.replies, *filter(None, [live.reply])]
         shown = joined(replies)
         growing = _last_part(shown) if live.reply or rough else None
-        labelled, left_out, lesson = False, 0, ""
+        labelled, left_out, lesson, unseen_images = False, 0, "", False
         for number, reply in enumerate(shown):
             recorded = number < len(turn.replies)
             if number < len(shown) - 1 and reply.problem and not (replies[number].text or reply.calls):
@@ -56,6 +57,9 @@ class Answer:
                 left_out = reply.left_out
                 what = "the oldest turn was" if left_out == 1 else f"the oldest {left_out} turns were"
                 yield html.note(f"The context window is full, so {what} left out of this request.", "warning")
+            if reply.unseen_images and not unseen_images:
+                yield html.note(UNSEEN_IMAGES, "warning")
+            unseen_images = reply.unseen_images
             if reply.lesson and reply.lesson != lesson:
                 lesson = reply.lesson
                 yield html.tag("aside", "v-lesson", render(lesson))

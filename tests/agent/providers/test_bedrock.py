@@ -67,6 +67,11 @@ def test_an_error_inside_a_stream_is_named(model, bench, kind, words):
     assert words in bench.ask(model.play({"error": [kind, "No."]}), "bedrock").halt.text
 
 
+def test_novas_tagged_reasoning_is_not_part_of_its_answer(model, bench):
+    turn = bench.ask(model.play({"text": ["<think", "ing>Easy.</thinking>", "It is 2 <"]}), "bedrock")
+    assert [(part.kind, part.text) for part in turn.replies[0].parts] == [("thought", "Easy."), ("text", "It is 2 <")]
+
+
 def test_it_works_after_aws_login_and_says_when_that_is_needed(model, aws_config, tmp_path):
     aws_config("[default]\nlogin_session = me\nregion = eu-west-3\n")
     agent = Agent("bedrock:scripted")

@@ -89,6 +89,6 @@ def test_check_reports_each_provider_and_tool_and_fails_if_one_does(model, vitri
     )
     monkeypatch.setenv("OPENAI_API_KEY", "wrong")
     code, out, _ = vitrina("check")
-    verdicts = {line.split()[1]: line.split()[0] for line in out.splitlines()}
+    verdicts = {line.split()[1]: line.split()[0] for line in out.splitlines() if not line.startswith("note")}
     assert code == 1 and {name for name in verdicts if verdicts[name] == "FAILED"} == {"openai", "get_order"}
     assert verdicts["anthropic"] == verdicts["ollama"] == verdicts["run_python"] == "ok"
