@@ -90,7 +90,7 @@ def test_an_attached_document_is_cited_by_page_heading_or_line(run, context, nam
 @pytest.mark.parametrize(
     ("html", "text"),
     [
-        ("<ol start=3><li><p>a<ul><li>b</ul><li>c</ol>", "3. a\n\n- b\n\n4. c"),
+        ("<ol start=3><li><p>a<ul><li>b</ul><li>c</ol>", "3. a\n\n  - b\n\n4. c"),
         ("<table><tr><td colspan=999><p>a</p><td>b<tr><td>c</table>", "| a | b\n\n| c"),
         ("<h2>a<br>b</h2>c<br>d &amp; <i>e</i>f<!-- g -->", "## a b\n\nc\n\nd & ef"),
         ("<div>" * 3000 + "deep", "deep"),

@@ -1,10 +1,9 @@
 """Extracts a document's text, in sections that can be cited by page, heading or line."""
 
-import io
 import re
 import threading
 import time
-import zipfile
+from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,14 +11,15 @@ from pathlib import Path
 
 from vitrina import ToolError
 from vitrina.agent.hosting.limits import MB
-from vitrina.tools.support.archives import check_zip
 from vitrina.tools.support.decoding import decode
-from vitrina.tools.support.documents.markup import to_text
+from vitrina.tools.support.documents import markup
+from vitrina.tools.support.documents.docx import reader as docx
+from vitrina.tools.support.documents.notation import Line, listed, markdown
 
 PACKED = (".pdf", ".docx")
 TEXT = (".txt", ".md", ".markdown", ".html", ".htm")
 TEXT_BYTES = 5 * MB
-WORD_XML_BYTES = 20 * MB  # Parsing takes some twenty times this in memory.
+NOTE_MARKER = re.compile(r"\[\^[\w ]+\]")
 PDF_PAGES = 5_000
 PDF_CHARACTERS = 10_000_000
 PDF_SECONDS = 30
@@ -47,14 +47,16 @@ def sections(path: Path, encoding: str = "") -> tuple[list[Section], str]:
         how = f"a PDF of {len(pages):,} {'page' if len(pages) == 1 else 'pages'}{blank}"
         return [Section(text, page=number) for number, text in enumerate(pages, 1)], how
     if suffix == ".docx":
-        return _by_heading(to_text(_word_html(path))), "a Word document, without its pictures, headers and footers"
+        lines, left_out, tracked = docx.read(path)
+        how = "a Word document with its tracked changes accepted" if tracked else "a Word document"
+        return _converted(lines, left_out, how)
     text, encoding = decode(path.read_bytes(), encoding)
     text = re.sub(r"\r\n?", "\n", text)
     if suffix == ".txt":
         return [Section(text, verbatim=True)], f"{encoding} text"
     if suffix in (".html", ".htm"):
-        return _by_heading(to_text(text)), f"a web page in {encoding}"
-    return _by_heading(text, verbatim=True), f"Markdown in {encoding}"
+        return _converted(*markup.read(text), f"a web page in {encoding}")
+    return _markdown_sections(text), f"Markdown in {encoding}"
 
 
 def pdf_pages(data: bytes) -> list[str]:
@@ -86,34 +88,39 @@ def pdf_pages(data: bytes) -> list[str]:
     return [page.replace("\ufffe", "").replace("\r\n", "\n").strip() for page in pages]
 
 
-def _word_html(path: Path) -> str:
-    import mammoth
-
-    check_zip(path)
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist() if member.filename.endswith((".xml", ".rels")))
-    if size > WORD_XML_BYTES:
-        raise ToolError(f"Its text and formatting unpack to over {WORD_XML_BYTES // MB} MB. Save it as a PDF.")
-    try:
-        html = mammoth.convert_to_html(io.BytesIO(path.read_bytes()), convert_image=lambda image: [])
-    except Exception:  # mammoth has no error class of its own.
-        raise ToolError(f"{path.name} is damaged, or is not a Word document. Save it again.") from None
-    return str(html.value)
+def _converted(lines: list[Line], left_out: Counter[str], how: str) -> tuple[list[Section], str]:
+    """Return the sections of a Word file or a web page, with what was left out of it added to `how`."""
+    if left_out:
+        placeholders = re.compile(rf"(\[({'|'.join(left_out)})\]\s*)+")
+        if all(placeholders.fullmatch(line.text) for line in lines):
+            raise ToolError(f"It has no text that can be read, only {listed(left_out)}.")
+        how += f", leaving out {listed(left_out)}"
+    headings = [(number, line.level, line.text) for number, line in enumerate(lines) if line.level]
+    return _split([f"{markdown(line)}\n" for line in lines], headings, verbatim=False), how
 
 
-def _by_heading(markdown: str, verbatim: bool = False) -> list[Section]:
-    """Split Markdown at its headings. A section keeps its heading's line, and its name includes the headings above."""
+def _markdown_sections(text: str) -> list[Section]:
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().disable("inline").parse(markdown)
-    lines = markdown.split("\n")
+    headings = [
+        (token.map[0], int(token.tag[1]), title.content)
+        for token, title in pairwise(MarkdownIt().disable("inline").parse(text))
+        if token.type == "heading_open" and token.map
+    ]
+    return _split(text.split("\n"), headings, verbatim=True)
+
+
+def _split(lines: list[str], headings: list[tuple[int, int, str]], verbatim: bool) -> list[Section]:
+    """Split lines at headings, each given as its line's index, its level and its title.
+
+    A section keeps its heading's line, and its name includes the headings above.
+    """
     found, start = [], 0
-    trail: dict[str, str] = {}
-    for token, title in pairwise(tokens):
-        if token.type == "heading_open" and token.map:
-            found.append(Section("\n".join(lines[start : token.map[0]]), " › ".join(trail.values()), 0, verbatim))
-            trail = {tag: text for tag, text in trail.items() if tag < token.tag}
-            trail[token.tag] = " ".join(title.content.split())[:100]
-            start = token.map[0]
+    trail: dict[int, str] = {}
+    for index, level, title in headings:
+        found.append(Section("\n".join(lines[start:index]), " › ".join(trail.values()), 0, verbatim))
+        trail = {above: text for above, text in trail.items() if above < level}
+        trail[level] = " ".join(NOTE_MARKER.sub("", title).split())[:100]
+        start = index
     found.append(Section("\n".join(lines[start:]), " › ".join(trail.values()), 0, verbatim))
     return [section for section in found if section.text.strip()]

@@ -1,10 +1,15 @@
 """Finds a download's title and text. It runs in a child process, since a page can take too much time or memory."""
 
+from copy import deepcopy
+
 from vitrina import ToolError
+from vitrina.tools.support.documents import markup
 from vitrina.tools.support.documents.extract import pdf_pages
+from vitrina.tools.support.webpage import formatting
 
 PART_CHARACTERS = 300_000  # The agent keeps this much of a tool result, and lets the model read it in pages.
 THOROUGH_CHARACTERS = 500_000  # Past this size, trafilatura's fallback extractors take quadratic time.
+SHORT_CHARACTERS = 300  # With less main text than about this, trafilatura returns the bare words instead.
 
 
 def run(data: bytes, url: str, media_type: str, charset: str, part: int) -> dict[str, str | int]:
@@ -54,7 +59,23 @@ def _main_content(html: str, url: str) -> tuple[str, str]:
     for link in tree.xpath("//a[starts-with(@href, '#') or starts-with(@href, 'javascript:')]"):  # They lead nowhere.
         link.drop_tag()
     fast = len(html) > THOROUGH_CHARACTERS
+    if not fast and (short := _short_text(tree, url)):
+        return title, short
+    formatting.spell_out(tree)
     text = trafilatura.extract(
         tree, url, fast=fast, output_format="markdown", include_links=True, include_comments=False
     )
-    return title, text or ""
+    return title, formatting.unescaped(text or "")
+
+
+def _short_text(tree: formatting.Element, url: str) -> str:
+    """Return the text of a short page with a table or a numbered list, which trafilatura would take apart."""
+    from lxml.etree import strip_elements  # type: ignore[import-untyped]
+
+    content = deepcopy(tree)
+    strip_elements(content, "title", "script", "nav", "footer", "aside", with_tail=False)
+    length = sum(len(text.strip()) for text in content.xpath("//text()[not(parent::style)]"))
+    if length > SHORT_CHARACTERS or not content.xpath("//table | //ol"):
+        return ""
+    content.make_links_absolute(url, handle_failures="ignore")
+    return markup.to_text(formatting.source(content))
