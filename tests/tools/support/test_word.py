@@ -275,7 +275,7 @@ def test_headings_are_numbered_by_their_styles(sections):
     assert sections(body, numbering=numbering, styles=styles)[0][-1].heading == "2 Price › 2.1 Tax"
 
 
-BELOW = cell("", vMerge=True)
+BELOW = cell(" ", vMerge=True)
 TABLES = {
     "down": ([row(cell("Hall", vMerge="restart"), "40", "90"), row(BELOW, "15", "25")], "| Hall | 15 | 25"),
     "amount": ([row("a", cell("500", vMerge="restart")), row("b", BELOW), row("c", BELOW)], "| c | 500 (merged)"),

@@ -108,7 +108,8 @@ class Part:
             if element.tag != "tc":
                 continue
             about = values(element.find("tcPr"))
-            columns, is_blank = integer(about.get("gridSpan"), 1), element.find(".//t") is None
+            columns = integer(about.get("gridSpan"), 1)
+            is_blank = not any((text.text or "").strip() for text in element.iter("t"))
             if is_blank and cells and about.get("hMerge", "restart") != "restart":
                 cells[-1].columns += columns
             elif is_blank and about.get("vMerge", "restart") != "restart":
