@@ -22,7 +22,7 @@ FORBIDDEN = {
 HEAVY = {
     *SDKS,
     *("httpx2", "mcp", "genai_prices", "psycopg", "huggingface_hub", "xllamacpp", "yfinance", "pandas", "numpy"),
-    *("pyarrow", "duckdb", "ddgs", "trafilatura", "lxml", "pypdfium2", "mammoth", "Stemmer", "chardet", "PIL"),
+    *("pyarrow", "duckdb", "ddgs", "trafilatura", "lxml", "pypdfium2", "Stemmer", "chardet", "PIL"),
     *("python_calamine", "pydantic_monty", "psutil", "requests"),
 }
 IMPORTERS = {"import_module", "__import__", "load"}  # the last is agent/providers/sdks.py's

@@ -102,6 +102,20 @@ def test_html_keeps_all_its_text_and_its_shape(html, text):
     assert to_text(html) == text
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        paragraph("Each quokka costs 900 euros.", "Heading2"),
+        paragraph("The parties agree. " * 9 + "Each quokka costs 900 euros.", "Heading2") + paragraph("Tax is extra."),
+        paragraph("Each quokka¹² costs 900 euros."),
+    ],
+    ids=["only a heading", "long heading", "raised citation"],
+)
+def test_a_clause_is_found_however_it_is_formatted(run, context, body):
+    attach("a.docx", docx(paragraph("Price", "Heading1"), body, paragraph("End", "Heading1")), context)
+    assert "900 euros" in run(search_knowledge_base, query="quokka").text
+
+
 def test_an_attached_document_outranks_the_samples(best, context):
     attach("ours.txt", b"Our own shop takes returns for 90 days, and asks no questions.", context)
     assert best("returns").title == "ours.txt, line 1"

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import pairwise
 
 from vitrina import ToolContext
 from vitrina.agent.storage import written_files
@@ -84,12 +85,12 @@ def _index(context: ToolContext) -> Iterator[sqlite3.Connection]:
 
 
 def _rows(name: str, sections: list[Section], sample: bool) -> Iterator[tuple[str | bool, ...]]:
-    for section in sections:
+    for section, following in pairwise([*sections, Section("")]):
         heading = words.words(section.heading)
         for number, (line, text) in enumerate(_passages(section.text), 1):
-            if section.heading:
-                text = re.sub(r"\A#+ .*\n+", "", text)
-                if re.fullmatch(r"#+ .*", text) and len(sections) > 1:
+            if section.heading:  # A contract's heading may be a whole clause, too long for the citation to hold.
+                text = re.sub(r"\A#+ .{0,100}\n+", "", text)
+                if re.fullmatch(r"#+ .{0,100}", text) and following.heading.startswith(f"{section.heading} › "):
                     continue  # A heading alone: the sections below it carry its words.
             found = heading + words.words(text)
             position = f"line {line}" if section.verbatim else f"passage {number}"

@@ -26,12 +26,14 @@ ENDINGS = (
 
 UNSEEN = re.compile("[\u0300-\u036f\u00ad\u00b7\u200b-\u200f\u2060\ufeff]")  # Accents, Catalan's l·l, soft hyphens
 UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")  # Chinese and Japanese
+RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 WORD = re.compile(r"[^\W_]+")
 COMPOUND = re.compile(r"(?<![^\W_])[^\W_]++(?:[-‐.,'’][^\W_]++)+")
 
 
 def words(text: str) -> list[str]:
     """Split text into lower-case words without accents. "E-mail" gives "e", "mail" and "email"."""
+    text = RAISED.sub(r"-\g<0>", text)  # So "cells¹²" is found by "cells", and "m²" by "m2".
     text = UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("ł", "l").replace("ø", "o")
     text = UNSPACED.sub(lambda run: f" {' '.join(run[0][at : at + 2] for at in range(len(run[0])))} ", text)
     return WORD.findall(text) + ["".join(WORD.findall(compound)) for compound in COMPOUND.findall(text)]
