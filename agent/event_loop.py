@@ -1,16 +1,20 @@
 """One asyncio event loop, on a background thread, runs every chat. So a page's rerun cannot interrupt a turn."""
 
 import asyncio
+import atexit
 import os
 import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import wraps
 from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+EXIT_SECONDS = 2
 
 
 class PerProcess(Generic[T]):
@@ -36,6 +40,7 @@ def _start_loop() -> asyncio.AbstractEventLoop:
 
 _making: dict[int, "threading.RLock"] = {}
 _loop = PerProcess(_start_loop)
+_to_cancel: PerProcess[dict[Future[None], asyncio.Task[Any]]] = PerProcess(dict)
 
 
 def is_on_loop() -> bool:
@@ -78,3 +83,27 @@ async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwar
 
     threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+@contextmanager
+def cancelled_at_exit() -> Iterator[None]:
+    """If Python exits while a task is in this block, cancel the task and give it a moment to leave the block.
+
+    Otherwise the event loop just stops, no `finally` runs, and a child process would be left behind.
+    """
+    left, task = Future[None](), asyncio.current_task()
+    assert task, "this is for coroutines"
+    _to_cancel.get()[left] = task
+    try:
+        yield
+    finally:
+        del _to_cancel.get()[left]
+        left.set_result(None)
+
+
+@atexit.register
+def _cancel_at_exit() -> None:
+    tasks = _to_cancel.get().copy()
+    for task in tasks.values():
+        task.get_loop().call_soon_threadsafe(task.cancel)
+    wait(tasks, EXIT_SECONDS)

@@ -1,9 +1,12 @@
 import json
+import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 
+from tests.scripted.model import until
 from vitrina import Code
 from vitrina.agent.event_loop import submit
 from vitrina.agent.execute import execute
@@ -99,6 +102,30 @@ def test_stopping_ends_the_child_process(context):
     while any(child.is_running() for child in children) and time.monotonic() < give_up:
         time.sleep(0.01)
     assert not any(child.is_running() for child in children)
+
+
+SCRIPT = """
+import sys, time
+from vitrina.agent.event_loop import submit
+from vitrina.tools.support import sandbox
+sandbox.SECONDS = float(sys.argv[1])
+running = submit(sandbox.run_code("while True: pass"))
+"""
+
+
+def test_a_script_that_exits_right_after_a_run_does_not_abort():
+    for _ in range(8):  # With Monty's async interface, about half of these aborted.
+        script = subprocess.run([sys.executable, "-c", SCRIPT + "running.exception()", "0.05"], capture_output=True)
+        assert (script.returncode, script.stderr) == (0, b"")
+
+
+def test_a_script_that_exits_during_a_run_leaves_no_child():
+    command = [sys.executable, "-c", SCRIPT + "sys.stdin.read()", "20"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as script:
+        [child] = until(psutil.Process(script.pid).children)
+        until(lambda: child.cpu_times().user > 0.05)
+        assert script.communicate()[1] == b""
+    assert (script.returncode, child.is_running()) == (0, False)
 
 
 def test_its_results_vouch_for_no_address():

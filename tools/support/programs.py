@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import vitrina
 from vitrina import ToolError
-from vitrina.agent.event_loop import in_thread
+from vitrina.agent.event_loop import cancelled_at_exit, in_thread
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.hosting.limits import child_memory, child_slot
 from vitrina.agent.transcript import Json
@@ -60,20 +60,21 @@ async def run_program(
     psutil = await in_thread(import_module, "psutil")
     stdin, fed = (PIPE, given) if isinstance(given, bytes) else (given, None)
     async with child_slot(access):
-        child, deadline = _start(command, stdin), monotonic() + seconds
-        output = asyncio.ensure_future(in_thread(child.communicate, fed))
-        try:
-            while True:
-                await asyncio.wait([output], timeout=0.01)
-                if output.done():
-                    return CompletedProcess(command, child.returncode, *output.result())
-                if monotonic() > deadline:
-                    raise TimeoutError
-                if _memory(psutil, child.pid) > child_memory(access):
-                    raise MemoryError(f"it passed the limit of {child_memory(access):,} bytes")
-        finally:
-            child.kill()
-            await asyncio.wait([output])
+        with cancelled_at_exit():
+            child, deadline = _start(command, stdin), monotonic() + seconds
+            output = asyncio.ensure_future(in_thread(child.communicate, fed))
+            try:
+                while True:
+                    await asyncio.wait([output], timeout=0.01)
+                    if output.done():
+                        return CompletedProcess(command, child.returncode, *output.result())
+                    if monotonic() > deadline:
+                        raise TimeoutError
+                    if _memory(psutil, child.pid) > child_memory(access):
+                        raise MemoryError(f"it passed the limit of {child_memory(access):,} bytes")
+            finally:
+                child.kill()
+                await asyncio.wait([output])
 
 
 def _start(command: Sequence[str], stdin: int | IO[bytes]) -> Popen[bytes]:

@@ -1,14 +1,18 @@
 """Runs a model's Python in Monty, an interpreter in a child process that has no access to files or the network."""
 
 import ast
+import asyncio
 import io
+import os
 import re
+import signal
 import time
-from importlib import import_module
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from vitrina import ToolError
-from vitrina.agent.event_loop import in_thread
+from vitrina.agent.event_loop import cancelled_at_exit, in_thread
 from vitrina.agent.hosting.limits import MB
 
 if TYPE_CHECKING:
@@ -27,8 +31,27 @@ ABOUT_BITS = re.compile(r"xor|\b0[xb]|[&|]|<<|>>|\b(bin|hex|ord|set)\(", re.IGNO
 async def run_code(code: str) -> str:
     """Return what the code prints, followed by the value of its last expression. Raises ToolError if it fails."""
     program = await in_thread(_prepare, code)
-    await in_thread(import_module, "pydantic_monty")
-    from pydantic_monty import AsyncMonty, MontyError
+    children: list[int] = []
+    running = asyncio.ensure_future(in_thread(_run, program, children.append))
+    with cancelled_at_exit():
+        try:
+            return await asyncio.shield(running)
+        finally:
+            while not running.done():  # The call was stopped, perhaps before its child had started.
+                if children:
+                    with suppress(OSError):
+                        os.kill(children.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))  # Windows has no SIGKILL.
+                await asyncio.wait([running], timeout=0.01)
+            running.exception()  # Marks it as seen, so that asyncio does not log it.
+
+
+def _run(program: str, on_start: Callable[[int], None]) -> str:
+    """Run the program and wait for it. `on_start` gets the id of the child process.
+
+    `AsyncMonty` would need no thread, but it reports back from threads of its own, which Python does not know of. If
+    one of them is still doing so when Python exits, the process aborts.
+    """
+    from pydantic_monty import Monty, MontyError
 
     printed = io.StringIO()
 
@@ -45,8 +68,10 @@ async def run_code(code: str) -> str:
     # Monty's clock is UTC, where today may not be the date that the model was told.
     clock: OSPolicy = {"timezone": {"offset_seconds": time.localtime().tm_gmtoff}}
     try:
-        async with AsyncMonty(max_processes=1) as pool, pool.checkout(limits=limits, os_policy=clock) as session:
-            await session.feed_run(program, print_callback=collect)
+        with Monty(min_processes=0, max_processes=1) as pool, pool.checkout(limits=limits, os_policy=clock) as session:
+            if session.worker_pid:
+                on_start(session.worker_pid)
+            session.feed_run(program, print_callback=collect)
     except MontyError as error:
         before = f"\nPrinted before that:\n{printed.getvalue()[-1000:]}" if printed.tell() else ""
         raise ToolError(_explain(error) + before) from None

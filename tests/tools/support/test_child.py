@@ -1,8 +1,11 @@
+import subprocess
 import sys
 from tempfile import TemporaryFile
 
+import psutil
 import pytest
 
+from tests.scripted.model import until
 from vitrina import ToolError
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import OWNER
@@ -73,3 +76,18 @@ def test_a_child_ignores_modules_in_the_working_directory(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", ["", str(tmp_path), *sys.path])  # As `python -c` and `python -m` leave it.
     assert call(QUERY, SELECT)["rows"] == [[1]]
+
+
+def test_a_script_that_exits_while_a_program_runs_leaves_no_child():
+    code = """
+import sys
+from vitrina.agent.event_loop import submit
+from vitrina.agent.hosting.access import OWNER
+from vitrina.tools.support.programs import run_program
+submit(run_program([sys.executable, "-c", "import time; time.sleep(20)"], OWNER, 20))
+sys.stdin.read()
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as script:
+        [child] = until(psutil.Process(script.pid).children)
+        assert script.communicate()[1] == b""
+    assert (script.returncode, child.is_running()) == (0, False)
