@@ -1,8 +1,7 @@
 """`vitrina ask` and `vitrina call`, which run the same loop and tools as the page."""
 
-import io
 import json
-import os
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -26,7 +25,7 @@ from vitrina.agent.transcript import Call, Decision, Turn, unrun
 from vitrina.tools.catalog import Catalog, catalog
 from vitrina.tools.support import attachments
 from vitrina.tools.support.assistants import assistants
-from vitrina.ui.cli import check
+from vitrina.ui.cli import check, process
 from vitrina.ui.cli.terminal import Printer, approve, warn
 from vitrina.ui.render.text import for_terminal
 
@@ -34,15 +33,15 @@ Upload = tuple[str, bytes]
 
 
 def run(options: Namespace) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
     settings.load_secrets()
-    if options.command == "check":
-        return check.run()
-    uploads = [_upload(path) for path in options.attach]
-    with _catalog() as tools:
-        return _ask(options, tools, uploads) if options.command == "ask" else _call(options, tools, uploads)
+    with process.reserved_stdout() as stdout:
+        if options.command == "check":
+            catalog(OWNER)  # This loads the user's tool files, which may print.
+            with process.printing_to(stdout):
+                return check.run()
+        uploads = [_upload(path) for path in options.attach]
+        with _catalog() as tools, process.printing_to(stdout):
+            return _ask(options, tools, uploads) if options.command == "ask" else _call(options, tools, uploads)
 
 
 def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
@@ -61,8 +60,9 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
     names = [name for name in usual if name in tools.tools] if options.tools is None else options.tools.split(",")
     chosen = [_tool(name.strip(), tools) for name in names if name.strip()]
     agent = Agent(model, chosen, config=assistant.config, reader=attachments)
-    agent.chat.send(prompt, agent, uploads, tour.name if tour else "")
-    _print_turn(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
+    with _deleting(agent.chat):
+        agent.chat.send(prompt, agent, uploads, tour.name if tour else "")
+        _print_turn(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
     turn = agent.chat.turn
     if options.json:
         summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
@@ -72,30 +72,39 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
 
 
 def _print_turn(agent: Agent, approve: Callable[[Call, Turn], bool], printer: Printer) -> None:
-    """Print the open turn until it ends. Ctrl-C stops it."""
+    """Print the open turn until it ends."""
     chat = agent.chat
-    try:
-        while True:
-            for _ in frames(chat):
-                printer.update()
-            if not chat.waiting:
-                return
-            call = undecided_calls(chat.turn)[0]
-            chat.decide(Decision(call.id) if approve(call, chat.turn) else unrun(call.id, "denied"), agent)
-    finally:
-        chat.stop()
+    while True:
+        for _ in frames(chat):
+            printer.update()
+        if not chat.waiting:
+            return
+        call = undecided_calls(chat.turn)[0]
+        chat.decide(Decision(call.id) if approve(call, chat.turn) else unrun(call.id, "denied"), agent)
 
 
 def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
-    chat, tool = Chat.temporary(OWNER), _tool(options.tool, tools)
-    for name, data in uploads:
-        file = attachments.attach(name, data, chat.context)
-        warn(f"{file.name}: {file.summary}")
-        if file.failed:
-            return 1
-    result = run_directly(tool, options.arguments, chat.context)
-    print(for_terminal(result.text) if os.isatty(1) else result.text)
+    tool = _tool(options.tool, tools)
+    with _deleting(Chat.temporary(OWNER)) as chat:
+        for name, data in uploads:
+            file = attachments.attach(name, data, chat.context)
+            warn(f"{file.name}: {file.summary}")
+            if file.failed:
+                return 1
+        result = run_directly(tool, options.arguments, chat.context)
+    print(for_terminal(result.text) if sys.stdout and sys.stdout.isatty() else result.text)
     return 0 if result.status == "done" else 1
+
+
+@contextmanager
+def _deleting(chat: Chat) -> Iterator[Chat]:
+    """Afterwards, stop the chat and remove its files. A tool that hangs could keep Python from doing so at exit."""
+    try:
+        yield chat
+    finally:
+        chat.deleted.set()
+        shutil.rmtree(chat.folder, ignore_errors=True)
+        chat.stop()
 
 
 @contextmanager

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from vitrina.ui.cli import process
+
 APP = Path(__file__).parents[2] / "app.py"
 
 
@@ -13,6 +15,7 @@ def parser() -> argparse.ArgumentParser:
         "vitrina",
         description="Watch an AI agent work. With no command, opens the app; other options go to `streamlit run`.",
     )
+    main.add_argument("--version", action="store_true", help="print the version")
     commands = main.add_subparsers(dest="command")
     ask = commands.add_parser("ask", help="ask the agent, and print its steps and answer")
     ask.add_argument("prompt", nargs="?", default="", help="the message; - reads it from standard input")
@@ -32,9 +35,15 @@ def parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if words is None else words)
-    if not words or (words[0].startswith("--") and words[0] != "--help"):
+    if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
         return _open_app(words)
-    options = parser().parse_args(words)
+    return process.run(lambda: _run(parser().parse_args(words)))
+
+
+def _run(options: argparse.Namespace) -> int:
+    if options.version:
+        print(f"vitrina {_version()}")
+        return 0
 
     from vitrina.agent.errors import Refused
     from vitrina.ui.cli import commands
@@ -44,12 +53,22 @@ def main(words: Sequence[str] | None = None) -> int:
     except Refused as refusal:
         print(f"vitrina: {refusal}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return 130
+
+
+def _version() -> str:
+    """A clone has its version in pyproject.toml, and may not be installed. A wheel has no such file."""
+    import tomllib
+    from importlib.metadata import version
+
+    project = APP.with_name("pyproject.toml")
+    if project.exists():
+        return str(tomllib.loads(project.read_text("utf-8"))["project"]["version"])
+    return version("vitrina")
 
 
 def _open_app(flags: list[str]) -> int:
     from streamlit.web.cli import main as streamlit
 
+    process.treat_hangup_as_terminate()
     streamlit(["run", str(APP), "--server.address", "127.0.0.1", *flags], "vitrina")  # a later flag wins
     return 0
