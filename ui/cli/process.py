@@ -95,7 +95,7 @@ def reserved_stdout() -> Iterator[TextIO]:
         yield sys.stdout  # It is closed, or the Python code that called us is capturing it.
         return
     sys.stdout.reconfigure(errors="replace", line_buffering=True)  # a Windows pipe cannot take every character
-    with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace") as real:
+    with os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace") as real:
         os.dup2(2, 1)
         yield real
 
