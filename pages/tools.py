@@ -27,11 +27,22 @@ session = layout.begin_page()
 config, tools = session.config, session.catalog.tools
 
 
+def module_of(tool: Tool) -> str:
+    return getattr(tool.function, "__module__", "") or ""
+
+
+def is_mcp(tool: Tool) -> bool:
+    return module_of(tool).startswith("vitrina.agent.mcp")
+
+
+def sees_files(tool: Tool) -> bool:
+    return bool(tool.context_parameter) and not is_mcp(tool)
+
+
 def source(tool: Tool) -> Markup:
-    module = getattr(tool.function, "__module__", "") or ""
-    if module.startswith("vitrina.agent.mcp"):
+    if is_mcp(tool):
         return html.note("This tool runs on an MCP server, which does not share its source.")
-    if not (session.access.owner or module.startswith("vitrina.tools.")):
+    if not (session.access.owner or module_of(tool).startswith("vitrina.tools.")):
         return html.note("The host's own source is not shown to visitors.")
     try:
         return html.code(inspect.getsource(tool.function), "python")
@@ -47,7 +58,7 @@ def try_out(tool: Tool, values: dict[str, object]) -> None:
         _, copy, results = memory.trial_chat
     else:
         copy, results = Chat.temporary(session.access, State(chat.state.history)), []
-        if tool.context_parameter:  # no other tool can see files
+        if sees_files(tool):
             chats.copy_files(chat, copy)
             memory.trial_chat = original, copy, results
     arguments = schema_form.arguments(values)
@@ -58,7 +69,8 @@ def try_out(tool: Tool, values: dict[str, object]) -> None:
 
 
 @st.fragment(run_every=1)
-def reload_when_saved() -> None:
+def keep_up() -> None:
+    """Draw the page again when a tool file is saved, or an MCP server stops, comes back or changes its tools."""
     now = catalog(session.access, session.servers)
     if (now.tools, now.problems) != (tools, session.catalog.problems):
         st.rerun()
@@ -86,7 +98,7 @@ with one:
         st.subheader("Run it yourself", anchor=False)
         with st.form(f"try.{name}"):
             values = schema_form.fields(tool.schema, f"argument.{name}")
-            if tool.context_parameter:
+            if sees_files(tool):
                 st.caption("It works on a copy of the open chat's files and sample shop, so the chat stays as it is.")
             if tool.confirm:
                 st.caption("This tool changes something. Running it here does so at once.")
@@ -116,6 +128,6 @@ with overview:
 with mcp:
     mcp_panel.panel(session)
 
-if session.access.owner and settings.paths("VITRINA_TOOL_FILES"):
-    reload_when_saved()
+if session.servers.servers or (session.access.owner and settings.paths("VITRINA_TOOL_FILES")):
+    keep_up()
 layout.end_page(session)

@@ -67,6 +67,8 @@ def catalog(access: Access, connections: Connections | None = None) -> Catalog:
     """Collect the tools that this user may use. The host's own come first, and replace built-in ones of their name."""
     own, problems = _own_tools(access)
     added = {"Your tools" if access.owner else "The host's tools": own}
+    if connections and connections.problem:
+        problems.append(connections.problem)
     for server in connections.servers if connections else ():
         added[f"MCP: {server.name}"] = list(server.tools)
         if server.problem:

@@ -3,13 +3,14 @@
 import base64
 import json
 import re
-from typing import Any
-
-from mcp_types import CallToolResult
+from typing import TYPE_CHECKING, Any
 
 from vitrina.agent.displays import Code, Display, Image, Link, Links
 from vitrina.agent.hosting.limits import MB
 from vitrina.agent.tool import Output
+
+if TYPE_CHECKING:
+    from mcp_types import CallToolResult
 
 IMAGES = 10
 IMAGE_BYTES = 5 * MB
@@ -23,7 +24,7 @@ SIGNATURES: dict[Any, bytes] = {
 }
 
 
-def as_output(result: CallToolResult) -> Output:
+def as_output(result: "CallToolResult") -> Output:
     texts: list[str] = []
     notes: list[str] = []  # For the model, in place of what the person is shown.
     images: list[Image] = []
@@ -57,8 +58,12 @@ def as_output(result: CallToolResult) -> Output:
 
     displays: list[Display] = [*images, Links(links[:LINKS])] if links else [*images]
     if displays and (text := "\n\n".join(texts)):  # Displays take the place of the text on the card.
-        displays.insert(0, Code(text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + " …"))
+        displays.insert(0, Code(shortened(text)))
     return Output("\n\n".join(texts + notes), *displays)
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + " …"
 
 
 def _image(data: str) -> Image | None:

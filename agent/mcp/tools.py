@@ -5,19 +5,21 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic_core import from_json
 
 from vitrina.agent.errors import Refused
 from vitrina.agent.mcp.schemas import simplify
 from vitrina.agent.mcp.validation import validate
-from vitrina.agent.tool import Output, Tool
+from vitrina.agent.tool import Output, Tool, ToolContext
 from vitrina.agent.transcript import Json
 
 CALL_SECONDS = 120
 DESCRIPTION_CHARACTERS = 10_000
+CONTEXT = "$context"  # No listed parameter keeps a name like this.
 
-Caller = Callable[[str, Json], Awaitable[Output]]
+Caller = Callable[[Tool, str, Json, ToolContext | None], Awaitable[Output]]
 
 
 @dataclass(frozen=True)
@@ -63,15 +65,20 @@ def _tool(name: str, listed: Json, call: Caller) -> Tool:
         validate(arguments, schema)
         return arguments
 
-    async def function(**arguments: object) -> Output:
-        return await call(remote_name, {remote_keys.get(key, key): value for key, value in arguments.items()})
+    async def function(**arguments: Any) -> Output:
+        context = arguments.pop(CONTEXT, None)
+        renamed = {remote_keys.get(key, key): value for key, value in arguments.items()}
+        return await call(tool, remote_name, renamed, context)
 
     texts = (listed.get("description"), listed.get("title"), remote_name)
     description = next((text.strip() for text in texts if isinstance(text, str) and text.strip()), name)
     notes = listed.get("annotations")
     read_only = isinstance(notes, dict) and notes.get("readOnlyHint") is True
     description = description[:DESCRIPTION_CHARACTERS]
-    return Tool(name, description, schema, function, parse, confirm=not read_only, timeout=CALL_SECONDS, computed=True)
+    tool = Tool(
+        name, description, schema, function, parse, CONTEXT, confirm=not read_only, timeout=CALL_SECONDS, computed=True
+    )
+    return tool
 
 
 def _fit(name: str, pattern: str, length: int) -> str:

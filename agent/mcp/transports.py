@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -23,6 +24,13 @@ EVENT_BYTES = 50 * MB
 VISITOR_REPLY_BYTES = 2 * MB
 OPEN_REPLY_BYTES = 50_000  # What a reply counts for before it has a body.
 STDERR_BYTES = 20_000
+UNKNOWN_SESSION = re.compile(
+    rb"session[ _-]?(id|not found|expired)|(invalid|unknown) session|not initialized", re.IGNORECASE
+)
+
+
+class Unavailable(httpx2.NetworkError):
+    """The server, or a proxy in front of it, says that it is down."""
 
 
 @asynccontextmanager
@@ -52,12 +60,23 @@ def _keep_end(pipe: int, end: bytearray) -> None:
 
 
 @asynccontextmanager
-async def http(config: ServerConfig, guarded: bool, end: Callable[[str], None]) -> AsyncIterator[Any]:
+async def http(
+    config: ServerConfig, guarded: bool, end: Callable[[str], None], on_session: Callable[[], None]
+) -> AsyncIterator[Any]:
     """Connect to the URL. `end` is called with the reason for a failure that the SDK would hide."""
 
     async def check(response: httpx2.Response) -> None:
-        if response.request.method == "POST" and response.status_code == 401:
+        request, status = response.request, response.status_code
+        if request.method != "POST":
+            return
+        if "mcp-session-id" in response.headers and response.is_success:
+            on_session()
+        if status == 401:
             end("It wants a valid key (HTTP 401). Give one in an Authorization header; OAuth sign-in is not supported.")
+        elif status in (502, 503, 504):
+            raise Unavailable(f"It is not available (HTTP {status}).", request=request)
+        elif status == 400 and "mcp-session-id" in request.headers and UNKNOWN_SESSION.search(await response.aread()):
+            response.status_code = 404  # That is what the protocol asks for, but many servers answer 400.
 
     def build() -> httpx2.AsyncClient:  # Loading the certificates takes a while.
         local = urlsplit(config.url).hostname in ("localhost", "127.0.0.1", "::1")

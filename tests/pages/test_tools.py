@@ -1,3 +1,7 @@
+import json
+import sys
+
+from tests.agent.mcp.helpers import HERE
 from tests.scripted.model import call
 
 
@@ -40,3 +44,25 @@ def test_the_source_of_the_hosts_own_tool_is_shown_only_to_the_host(visit):
     visitor.go("Tools")
     assert visitor.field("Tool").value == "lookup"
     assert "source is not shown to visitors" in visitor.text and "def lookup(" not in visitor.text
+
+
+def test_a_broken_mcp_file_stays_reported_until_it_is_read_again_and_a_restart_shows(visit, tmp_path):
+    file = tmp_path / "mcp.json"
+    file.write_text("{")
+    tab = visit(VITRINA_MCP_CONFIG=str(file))
+    tab.go("Tools")
+    tab.toggle("get_weather")
+    assert tab.text.count("servers could not be read") == 1
+    odd = {"command": sys.executable, "args": [str(HERE / "odd_server.py")]}
+    file.write_text(json.dumps({"mcpServers": {"odd": odd}}))
+    tab.click("Reread mcp.json")
+    assert "could not be read" not in tab.text and "Ready, 8 tools" in tab.text
+    tab.set("Tool", "odd__die")
+    assert "copy of the open chat" not in tab.text
+    tab.click("Run")
+    assert "Failed · " in tab.texts(".v-lead")[-1] and "The next call" in tab.text
+    tab.set("Tool", "odd__echo")
+    tab.click("Run")
+    assert tab.states == ["Done"] and "odd was restarted before this call" in tab.text
+    assert "Ready, 8 tools" in tab.text and "Restarted once" in tab.text
+    tab.click("Disconnect")

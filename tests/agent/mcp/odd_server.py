@@ -13,6 +13,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TOOLS = [{"name": name, "inputSchema": {}} for name in ("echo", "reply", "pid", "hang", "slow", "die", "seen", "error")]
+TOOLS[2]["annotations"] = {"readOnlyHint": True}
 
 
 class Brain:
@@ -42,6 +43,9 @@ class Brain:
             return {"result": arguments}
         if name == "error":
             return {"error": {"code": -32000, "message": arguments["text"]}}
+        if "add_tool" in arguments:
+            self.tools = [*self.tools, {"name": arguments["add_tool"]}]
+            os.write(1, b'{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}\n')
         if name == "die":
             os._exit(1)
         time.sleep({"hang": 30, "slow": 0.4}.get(name, 0))
@@ -50,7 +54,7 @@ class Brain:
 
 
 class Site(ThreadingHTTPServer):
-    """`quirk` is "", "locked", "gzip" or "pings"."""
+    """`quirk` is "", "locked", "down", "gzip", "pings", or "400" for that answer to an unknown session."""
 
     request_queue_size = 64
 
@@ -72,11 +76,13 @@ class Handler(BaseHTTPRequestHandler):
         headers = {"content-type": "text/event-stream", "set-cookie": "flavour=plain"}
         if site.quirk == "locked":
             return self.send(401)
+        if site.quirk == "down":
+            return self.send(502, b"<h1>Bad Gateway</h1>")
         if message.get("method") == "initialize":
             headers["mcp-session-id"] = uuid.uuid4().hex
             site.sessions.add(headers["mcp-session-id"])
         elif self.headers["mcp-session-id"] not in site.sessions:
-            return self.send(404)
+            return self.send(400, b"No valid session ID provided") if site.quirk == "400" else self.send(404)
         if not (answer := site.brain.answer(message)):
             return self.send(202)
         pings = 1000 if site.quirk == "pings" and message["method"] == "tools/call" else 0

@@ -106,7 +106,7 @@ def test_a_server_that_dies_says_so_and_a_call_or_reconnect_starts_it_again(sess
     assert "may have taken effect. It stopped running." in run(tools["die"]).text
     until(lambda: server.state == "failed")
     assert run(tools["echo"]).status == "done"
-    until(lambda: not children())
+    assert server.state == "ready"
     connections.reconnect("odd")
     assert connections.wait(30)
     assert tools_of(server).keys() == tools.keys()
@@ -120,7 +120,7 @@ def test_a_call_that_a_restarted_site_turned_away_runs_once_on_a_new_connection(
     web.sessions.clear()
     assert run(tools["echo"]).status == "done"
     assert web.brain.seen.count("echo") == 1
-    until(lambda: not web.sessions)
+    assert len(web.sessions) == 1
     web.close()
     assert "Nothing answered" in run(tools["echo"]).text
 
