@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
         if options.command == "check":
             catalog(OWNER)  # This loads the user's tool files, which may print.
             with process.printing_to(stdout):
-                return check.run()
+                return check.run(options.models)
         uploads = [_upload(path) for path in options.attach]
         with _catalog() as tools, process.printing_to(stdout):
             return _ask(options, tools, uploads) if options.command == "ask" else _call(options, tools, uploads)

@@ -29,7 +29,8 @@ def parser() -> argparse.ArgumentParser:
     call.add_argument("arguments", nargs="?", default="{}", metavar="JSON")
     for command in (ask, call):
         command.add_argument("--attach", action="append", default=[], type=Path, metavar="FILE")
-    commands.add_parser("check", help="try each provider that is set up and each online tool, for real")
+    check = commands.add_parser("check", help="try each provider that is set up and each online tool, for real")
+    check.add_argument("models", nargs="*", metavar="MODEL", help="PROVIDER or PROVIDER:MODEL; default: all set up")
     return main
 
 
