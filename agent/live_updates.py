@@ -59,9 +59,8 @@ def _status(model: RetryingModel) -> str:
         seconds = math.ceil(retrying[1] - monotonic())
         return f"{retrying[0].what}. Trying again" + (f" in {seconds} s" if seconds > 1 else "")
     waited = monotonic() - heard_at if heard_at else 0
-    return (
-        f"No word from {model.equipment.client.provider.label} for {waited:.0f} s" if waited >= PATIENT_SECONDS else ""
-    )
+    provider = model.equipment.client.provider.label
+    return f"No word from {provider} for {waited:.0f} s" if waited >= PATIENT_SECONDS else ""
 
 
 def frames(*chats: Chat) -> Generator[bool]:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from vitrina import Chart
 from vitrina.agent import providers
-from vitrina.agent.providers import fallbacks, sdks
+from vitrina.agent.providers import sdks
 from vitrina.agent.providers.exchanges import PARTS, exchanges
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import turns
@@ -59,6 +59,7 @@ show(scripted + inspection.headline(turn.replies, so_far))
 
 st.subheader("Timeline", anchor=False)
 show(inspection.timeline(turn))
+widgets.notes(next((step.concessions for step in reversed(steps) if not step.reply.failed), []), "warning")
 
 st.subheader("Tokens by part", anchor=False)
 st.caption(
@@ -86,7 +87,8 @@ with request:
         st.caption("A tour sends nothing. This is what a real model would have been sent.")
     elif known:
         client = session.choices.client(step.request.setup.model)
-        widgets.notes(fallbacks.described(client.provider, step.request.setup), "warning")
+        if without := step.request.setup.without:
+            st.caption(widgets.plain(f"Left out or lowered in this request: {', '.join(without)}."))
         if step.differs:
             widgets.notes(["This is built again from the transcript, and differs from what was sent then."], "warning")
         elif not step.reply.digest:

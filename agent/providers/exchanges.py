@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vitrina.agent import providers
 from vitrina.agent.context import Prompt, Request, build_request, digest, estimate, message_tokens, tool_tokens
+from vitrina.agent.providers import fallbacks
 from vitrina.agent.transcript import Entry, Json, Reply, Turn
 
 PARTS = "System prompt", "Tool definitions", "History", "Your message", "This turn's calls and results"
@@ -26,6 +27,12 @@ class Exchange:
     def differs(self) -> bool:
         """Whether `body` is known not to be what was sent, as when a later release words a request differently."""
         return bool(self.reply.digest) and digest(self.body) != self.reply.digest
+
+    @property
+    def concessions(self) -> list[str]:
+        """What the request went without because the server had refused it, in sentences."""
+        provider = providers.PROVIDERS.get(self.request.setup.model.partition(":")[0])
+        return fallbacks.described(provider(), self.request.setup) if provider else []
 
     def tokens(self) -> tuple[dict[str, int], dict[str, int]]:
         """Input tokens by part and by tool: estimates, scaled to add up to the provider's total."""
