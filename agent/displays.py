@@ -23,9 +23,12 @@ class Figure:
 
 @dataclass(frozen=True)
 class Table:
+    """`partial` says that the rows are only a part of the table, such as a preview, so no download is offered."""
+
     columns: list[str]
     rows: list[list[Cell]]
     caption: str = ""
+    partial: bool = False
     kind: Literal["table"] = "table"
 
     def lines(self, most_rows: int | None = None) -> list[list[Cell]]:

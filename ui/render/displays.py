@@ -12,6 +12,7 @@ from vitrina.agent.displays import Cell, Chart, Display, Figure, Link, Table
 from vitrina.ui.render import html
 
 SHOWN_ROWS = 200
+FORMULA_SIGNS = ("=", "+", "-", "@")
 NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
@@ -47,13 +48,14 @@ def _piece(display: Display) -> Markup | Chart:
 def _link(item: Link) -> Markup:
     site = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]*)", item.url)
     about = html.optional("small", "", site[1] if site else ""), html.optional("p", "v-text", item.snippet)
-    return html.tag("li", "", html.link(item.title or item.url, item.url), *about)
+    return html.tag("li", "", html.link(item.title or item.url, item.url), *about, dir="auto")
 
 
 def figures(row: Sequence[Figure]) -> Markup:
     def one(figure: Figure) -> Markup:
         texts = {"span": figure.label, "strong": figure.value, "small": figure.caption}
-        return html.tag("div", "v-figure", *(html.optional(name, "", text) for name, text in texts.items()))
+        parts = [html.optional(name, "", text) for name, text in texts.items()]
+        return html.tag("div", "v-figure", *parts, dir="auto")
 
     return html.tag("div", "v-figures", *map(one, row))
 
@@ -63,19 +65,17 @@ def table(table: Table, marked: Sequence[int] = ()) -> Markup:
     rows = table.rows[:SHOWN_ROWS]
     numeric = {at for row in rows for at, cell in enumerate(row) if type(cell) in (int, float)}
 
-    def cell(name: str, at: int, text: str) -> Markup:
-        width = "v-short" if len(text) <= 20 else ""
-        return html.tag(name, "v-number" if at in numeric else width, text)
-
     def line(name: str, cells: Sequence[Cell], classes: str = "") -> Markup:
-        return html.tag("tr", classes, *(cell(name, at, cell_text(value)) for at, value in enumerate(cells)))
+        texts = [cell_text(cell) for cell in cells]
+        kinds = ["v-number" if at in numeric else "v-short" if len(text) <= 20 else "" for at, text in enumerate(texts)]
+        return html.tag("tr", classes, html.tags(name, kinds, texts))
 
     body = (line("td", row, "v-new" if at in marked else "") for at, row in enumerate(rows))
     grid = html.tag("table", "", html.tag("thead", "", line("th", table.columns)), *body)
     more = f"The first {SHOWN_ROWS} of {len(table.rows):,} rows. " if len(table.rows) > SHOWN_ROWS else ""
-    download = html.button("Download CSV", download="table.csv", text=as_csv(table))
-    footer = html.tag("div", "v-row", html.tag("span", "", more + table.caption), download)
-    return html.tag("div", "v-table", grid, tabindex=0) + footer
+    download = "" if table.partial else html.button("Download CSV", download="table.csv", text=as_csv(table))
+    footer = html.tag("div", "v-row", html.tag("span", "", more + table.caption, dir="auto"), download)
+    return html.tag("div", "v-table", grid, tabindex=0, dir="auto") + footer
 
 
 def cell_text(cell: Cell) -> str:
@@ -88,7 +88,7 @@ def as_csv(table: Table) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
     def as_text(cell: Cell) -> Cell:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) and not NUMBER.fullmatch(cell)
+        risky = isinstance(cell, str) and cell.lstrip().startswith(FORMULA_SIGNS) and not NUMBER.fullmatch(cell)
         return f"'{cell}" if risky else cell
 
     text = io.StringIO()

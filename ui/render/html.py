@@ -22,6 +22,8 @@ FOLD_CHARACTERS = 1200
 FOLD_LINES = 14
 HIGHLIGHT_CHARACTERS = 60_000
 WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+# HTML parsers change CR and NUL, Pygments drops a byte order mark, and Streamlit empties a line of white space.
+ALTERED_IN_THE_PAGE = re.compile(r"[\r\0\ufeff]|^[^\S\n]+$", re.MULTILINE)
 
 
 def tag(name: str, classes: str, /, *content: str, **attributes: object) -> Markup:
@@ -31,6 +33,13 @@ def tag(name: str, classes: str, /, *content: str, **attributes: object) -> Mark
         start += f' {key.replace("_", "-")}="{as_text(str(value))}"'
     inside = "".join([each if isinstance(each, Markup) else as_text(each, quote=False) for each in content])
     return Markup(f"<{start}>{inside}</{name}>")  # noqa: S704
+
+
+def tags(name: str, classes: Iterable[str], texts: Iterable[str]) -> Markup:
+    """An element for each text, with its own classes. For a table's cells, this is much quicker than `tag` is."""
+    starts = [f'{name} class="{as_text(each)}"' if each else name for each in classes]
+    elements = [f"<{start}>{as_text(text, quote=False)}</{name}>" for start, text in zip(starts, texts, strict=True)]
+    return Markup("".join(elements))  # noqa: S704
 
 
 def optional(name: str, classes: str, text: str) -> Markup:
@@ -54,7 +63,7 @@ def merged(pieces: Iterable[T]) -> list[T | Markup]:
 
 
 def note(text: str, tone: Tone = "plain") -> Markup:
-    return tag("p", f"v-note v-{tone}", text, role="alert" if tone == "error" else "status")
+    return tag("p", f"v-note v-{tone}", text, role="alert" if tone == "error" else "status", dir="auto")
 
 
 def details(summary: str, *content: Markup, open: bool = False) -> Markup:
@@ -71,7 +80,7 @@ def link(text: str, url: str) -> Markup:
 
 def button(label: str, title: str = "", **data: str) -> Markup:
     """A button for ui/static/bridge.js, which acts on `copy`, `download` with `text`, and `action` with `value`."""
-    attributes = {f"data_{name}": quote(value, safe=" ,.:;/=()") for name, value in data.items()}
+    attributes = {f"data_{name}": _encoded(value) for name, value in data.items()}
     if title:
         attributes |= {"title": title, "aria_label": title}
     return tag("button", "v-button", label, type="button", **attributes)
@@ -87,20 +96,31 @@ def folded(text: str) -> Markup:
     """Text as it was written. If it is long, only its start shows until it is opened."""
     start = opening(text)
     if start == text:
-        return optional("div", "v-text", text)
-    rest = details(f"Show all {len(text):,} characters", tag("div", "v-text v-scroll", text))
-    return tag("div", "v-text", start) + rest
+        return tag("div", "v-text", text, dir="auto") if text else NOTHING
+    rest = details(f"Show all {len(text):,} characters", tag("div", "v-text v-scroll", text, dir="auto"))
+    return tag("div", "v-text", start, dir="auto") + rest
 
 
 def code(text: str, language: str = "") -> Markup:
+    """A block of code. Its Copy button reads the page, and carries the text itself only if the page would alter it."""
+    altered = language == "diff" or ALTERED_IN_THE_PAGE.search(text)
     shown = _highlight(text, language) if language and len(text) <= HIGHLIGHT_CHARACTERS else text
-    return tag("div", "v-code", button("Copy", copy=""), tag("pre", "", tag("code", "", shown), tabindex=0))
+    copy = button("Copy", copy=text if altered else "")
+    return tag("div", "v-code", copy, tag("pre", "", tag("code", "", shown), tabindex=0))
 
 
 @cache
 def style(*files: str) -> Markup:
     """A style element with our own CSS files."""
     return tag("style", "", *(Markup((STATIC / name).read_text("utf-8")) for name in files))  # noqa: S704
+
+
+def _encoded(value: str) -> str:
+    """Percent-encoded text. Spaces stay, for size, except at the ends, where Streamlit trims an attribute."""
+    encoded = quote(value, safe=" ,.:;/=()", errors="replace")
+    if encoded.startswith(" "):
+        encoded = "%20" + encoded[1:]
+    return encoded[:-1] + "%20" if encoded.endswith(" ") else encoded
 
 
 def _highlight(text: str, language: str) -> Markup:

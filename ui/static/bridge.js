@@ -117,7 +117,8 @@ class Bridge {
 }
 
 function download(name, text) {
-  const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(new Blob([text])) });
+  const file = new Blob([text], { type: "application/octet-stream" });  // or the browser may add ".txt" to the name
+  const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(file) });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -34,3 +34,7 @@ def test_a_plain_string_in_an_attribute_stays_inside_it():
 def test_a_plain_string_that_is_joined_to_markup_is_text(join):
     joined = join(html.tag("b", ""))
     assert isinstance(joined, Markup) and parsed(joined) == ([("b", {})], TEXT)
+
+
+def test_a_run_of_elements_is_the_same_as_each_on_its_own():
+    assert html.tags("td", [TEXT, ""], [TEXT, "b"]) == html.tag("td", TEXT, TEXT) + html.tag("td", "", "b")
