@@ -13,8 +13,8 @@ from vitrina.agent.chat import Chat
 from vitrina.agent.displays import Chart
 from vitrina.agent.live_updates import frames
 from vitrina.ui.render.cards import Block
-from vitrina.ui.render.charts import echarts_option
 from vitrina.ui.web import call_controls
+from vitrina.ui.web.chart import show_chart
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.tab import allow_interruption
 from vitrina.ui.web.widgets import show
@@ -51,12 +51,13 @@ class Painter:
         if isinstance(block, Markup):
             show(block or BLANK, slot)
             return
-        with slot.container(gap=None, key=f"panel-{self.name}-{next(self._panels)}"):
-            for piece in [*block.pieces, *[BLANK] * leftovers(self.session, name, len(block.pieces))]:
+        key = f"{self.name}-{next(self._panels)}"
+        with slot.container(gap=None, key=f"panel-{key}"):
+            for place, piece in enumerate([*block.pieces, *[BLANK] * leftovers(self.session, name, len(block.pieces))]):
                 if isinstance(piece, Markup):
                     show(piece)
                 elif isinstance(piece, Chart):
-                    st.echarts_chart(echarts_option(piece), height=290, renderer="svg")
+                    show_chart(piece, f"{key}-{place}")
                 else:
                     call_controls.buttons(self.session, self.chat, self.turn, piece)
 
