@@ -11,6 +11,7 @@ from tests.browser import hard_displays
 from tests.browser.conftest import start_app
 from tests.browser.hard_displays import ARABIC, AWKWARD, CHARTS
 from tests.scripted.model import call
+from vitrina.ui.render.charts.looks import COLOURS
 
 # Each line of text in a picture, without the space that a font leaves above and below its letters.
 MEASURE = """svg => {
@@ -86,6 +87,12 @@ def test_every_label_of_a_chart_is_drawn_inside_it_and_clear_of_the_others(model
         tab.wait_for_function(RESIZED, arg=width)
         tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         check_labels(tab.get_by_test_id("stEChartsChart").locator("svg"))
+
+    months = tab.get_by_test_id("stEChartsChart").nth(list(CHARTS).index("months"))
+    marks = months.locator(f'path[fill="{COLOURS[0]}"]')
+    expect(marks).to_have_count(12 + 1)  # the bars, and the sample in the legend
+    months.get_by_text("2025").click(force=True)
+    expect(marks).to_have_count(0)
 
 
 def test_a_download_and_a_copy_give_the_same_bytes(model, tab):

@@ -131,12 +131,12 @@ def _legend(names: list[str], width: int, top: int) -> tuple[list[Text], int]:
     """An entry for each series, in rows that start at `top`, and where they end. A lone series needs none."""
     if len(names) < 2:
         return [], top
-    texts = labels.distinct(names, width - SWATCH - GAP, 3)
-    column = SWATCH + max(map(labels.width, texts)) + 2 * GAP
-    columns = max(1, int((width + GAP) // column))
-    entries = []
-    for first in range(0, len(texts), columns):
-        row = texts[first : first + columns]
-        entries += [Text(text, round(at * column), top) for at, text in enumerate(row)]
-        top += max(LINE, *map(labels.height, row)) + 4
-    return entries, top + 4
+    entries, left, bottom = [], 0, top
+    for text in labels.distinct(names, width - SWATCH - GAP, 3):
+        size = SWATCH + GAP + math.ceil(labels.width(text))
+        if left and left + size > width:
+            left, top = 0, bottom
+        entries.append(Text(text, left, top))
+        left += size + GAP
+        bottom = max(bottom, top + max(labels.height(text), LINE) + 4)
+    return entries, bottom + 4
