@@ -11,8 +11,8 @@ from vitrina.agent.providers.exchanges import PARTS, exchanges
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import turns
 from vitrina.ui.render import curl, html, inspection
-from vitrina.ui.render.charts import echarts_option
 from vitrina.ui.web import layout, navigation, widgets
+from vitrina.ui.web.chart import show_chart
 from vitrina.ui.web.painter import follow
 from vitrina.ui.web.widgets import show
 
@@ -68,7 +68,7 @@ st.caption(
 tokens = [step.tokens() for step in steps]
 labels = inspection.labels(turn)
 chart = Chart("bar", list(labels), {part: [parts[part] for parts, _ in tokens] for part in PARTS})
-st.echarts_chart(echarts_option(chart, stacked=True), height=280, renderer="svg")
+show_chart(chart, "tokens", stacked=True)
 show(inspection.token_tables(turn, tokens))
 
 st.subheader("Request and reply", anchor=False)

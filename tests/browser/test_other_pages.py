@@ -134,3 +134,14 @@ def test_mcp_servers_connect_again_when_a_lost_tab_comes_back(own_app, visit, re
     until(lambda: app.process.children() and tab.screen()["live"])
     tab.settle()
     expect(tab.sidebar).not_to_contain_text("connection was closed")
+
+
+def test_no_page_loads_anything_from_outside(app, tab):
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    tab.reload()
+    for page in ("Inspector", "Tools", "Compare", "Chat"):
+        tab.go(page)
+        tab.settle()
+        asked.append(tab.locator("link[rel~=icon]").evaluate("icon => icon.href"))
+    assert len(asked) > 10 and [url for url in asked if not url.startswith((app.url, "data:", "blob:"))] == []

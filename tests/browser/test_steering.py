@@ -71,7 +71,7 @@ def test_the_exported_page_shows_its_cards_and_loads_nothing(model, tab, tmp_pat
     tab.on("request", lambda request: requests.append(request.url))
     tab.goto((tmp_path / "chat.html").as_uri())
     expect(tab.locator(".v-card")).to_have_count(2)
-    expect(tab.locator("svg rect")).to_have_count(2)
+    expect(tab.locator("svg:visible rect")).to_have_count(2)
     expect(tab.locator(".v-prose")).to_have_text(f"{text} $5 END")
     assert tab.locator("script, img, button").count() == 0 and not [
         url for url in requests if url.startswith("http") and "9/x" in url

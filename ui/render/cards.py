@@ -110,7 +110,7 @@ def _arguments(call: Call) -> tuple[Markup, Markup]:
     for name, value in arguments.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         if name in LANGUAGES or len(text) > SHORT_ARGUMENT or "\n" in text:
-            long.append(html.tag("div", "v-name", name) + html.code(text.strip("\n"), LANGUAGES.get(name, "")))
+            long.append(html.tag("div", "v-name", name) + html.code(text, LANGUAGES.get(name, "")))
         else:
             short.append(html.tag("span", "", html.tag("em", "", name), " ", text))
     return html.optional("div", "v-arguments", html.join(short)), html.join(long)

@@ -26,7 +26,8 @@ def menu() -> Any:
     chosen = st.navigation([page(name) for name in ICONS], position="top")
     chat, style = chosen.title == "Chat", html.style("turns.css", "prose.css", "app.css")
     title = "Vitrina" if chat else f"{chosen.title} · Vitrina"
-    st.set_page_config(title, layout="centered" if chat else "wide", initial_sidebar_state=330)
+    # Without an icon of ours, the browser would fetch the page's own from Google.
+    st.set_page_config(title, "🔎", layout="centered" if chat else "wide", initial_sidebar_state=330)
     show(style if chat else style + HIDE_THE_BOX)
     return chosen
 

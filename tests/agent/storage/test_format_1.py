@@ -73,6 +73,15 @@ def opened(title):
     return chats.find(OWNER, found.id)
 
 
+def without_new_fields(new, old):
+    """A later release may add fields, at any depth."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: without_new_fields(new[name], old[name]) for name in old}
+    if isinstance(old, list) and isinstance(new, list):
+        return [without_new_fields(*pair) for pair in zip(new, old, strict=True)]
+    return new
+
+
 def assert_nothing_is_lost(old_entries, entries):
     """Each old field is there with its value, or has moved to where format 2 keeps it."""
     previews = {entry.call_id: entry for entry in entries if entry.kind == "preview"}
@@ -92,7 +101,7 @@ def assert_nothing_is_lost(old_entries, entries):
                 shown = previews[part["id"]].displays if part["id"] in previews else ()
                 assert bool(part["why"]) == bool(old_part["why"])
                 part |= {"why": old_part["why"], "preview": [asdict(display) for display in shown]}
-        assert {name: new[name] for name in old} == old
+        assert without_new_fields(new, old) == old
 
 
 def test_every_chat_keeps_its_entries_its_title_its_person_and_its_place_in_the_list(old_rows):
