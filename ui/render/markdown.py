@@ -1,13 +1,14 @@
 """A model's Markdown as HTML that loads nothing from the network.
 
 Streamlit's own Markdown is not used for this: it fetches images, and reads prices, arrows and colons as markup.
+The `dialect` folder has the rules for reading the text.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from vitrina.ui.render import html
 
@@ -47,19 +48,22 @@ class Prose:
             self._settled, self._segments = "", []
             self._drop_pieces()
         tail = self._opening + text[len(self._settled) + len(self._pieced) :]
-        tokens, lines = _parser().parse(tail), tail.split("\n")
+        found: dict[str, list[int]] = {}
+        tokens, lines = _parser().parse(tail, found), tail.split("\n")
         blocks = [(at, token.map[0]) for at, token in enumerate(tokens) if token.level == 0 and token.map]
         if self._pieces and (finished or len(blocks) > 2):
             self._drop_pieces()
             return self._render(text, finished)
         growing_long = not finished and len(lines) > PIECE_LINES and blocks
+        # What follows the start of an unclosed formula may yet turn out to be part of it.
+        certain = min(found.get("open formulas", [len(lines)]))
         # The last block may yet turn out to belong to the one before it, such as "2" that becomes "2. item".
-        if not finished and len(blocks) > 2 and len(tail) > SEGMENT_CHARACTERS:
+        if not finished and len(blocks) > 2 and len(tail) > SEGMENT_CHARACTERS and blocks[-2][1] < certain:
             at, line = blocks[-2]
             self._settled += "\n".join(lines[:line]) + "\n"
             self._segments.append(_html(tokens[:at], "", highlight=True))
             tokens = tokens[at:]
-        elif growing_long and (cut := _cut(tokens[blocks[-1][0] :], len(lines))):
+        elif growing_long and (cut := _cut(tokens[blocks[-1][0] :], len(lines))) and cut[0] <= certain:
             line, opening_lines = cut
             piece = "\n".join(lines[:line]) + "\n"
             self._pieces.append(_html(_parser().parse(piece), self._classes + " v-piece"))
@@ -88,23 +92,6 @@ def _html(tokens: Sequence["Token"], classes: str, highlight: bool = False) -> M
 
 @cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+    from vitrina.ui.render.dialect.parser import Parser
 
-    # These rules return `str`: the renderer adds them to its own HTML, which `Markup` would escape.
-    def code(_: Any, tokens: Sequence["Token"], at: int, options: Any, env: Any) -> str:
-        language = tokens[at].info.strip().partition(" ")[0] if env["highlight"] else ""
-        return str(html.code(tokens[at].content.removesuffix("\n"), language))
-
-    def image(_: Any, tokens: Sequence["Token"], at: int, options: Any, env: Any) -> str:
-        label = f"image: {tokens[at].content}" if tokens[at].content else "image"
-        return str(escape(f"[{label}] {tokens[at].attrs['src']}"))
-
-    def link(_: Any, tokens: Sequence["Token"], at: int, options: Any, env: Any) -> str:
-        return str(html.link("", str(tokens[at].attrs["href"]))).removesuffix("</a>") or "<a>"
-
-    parser = MarkdownIt("js-default", {"breaks": True, "linkify": True})
-    assert parser.linkify
-    parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # or "notes.md" would be a link
-    for name, rule in {"fence": code, "code_block": code, "image": image, "link_open": link}.items():
-        parser.add_render_rule(name, rule)
-    return parser
+    return Parser()
