@@ -7,9 +7,10 @@ from markupsafe import Markup
 
 from vitrina.agent.displays import Chart
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Entry, Turn, joined, turns
+from vitrina.agent.transcript import Call, Entry, Turn, joined, turns
 from vitrina.ui.render import charts, displays, html
 from vitrina.ui.render.cards import Block
+from vitrina.ui.render.inert_markdown import fenced, inert, literal
 from vitrina.ui.render.text import display_text
 from vitrina.ui.render.turns import Answer, question_blocks, statistics
 
@@ -45,44 +46,43 @@ def _chart(chart: Chart) -> Markup:
     return html.tag("div", "v-inside", charts.svg(chart), figures)
 
 
-def as_markdown(entries: Sequence[Entry]) -> str:
-    return "\n\n".join(["# A Vitrina chat", *(part for turn in turns(entries) for part in _markdown(turn))]) + "\n"
+def as_markdown(entries: Sequence[Entry], title: str = "") -> str:
+    """A viewer finds nothing in it to load or to run."""
+    heading = f"# {literal(title) or 'A Vitrina chat'}"
+    return "\n\n".join([heading, *(part for turn in turns(entries) for part in _markdown(turn))]) + "\n"
 
 
 def _markdown(turn: Turn) -> Iterator[str]:
-    yield from ("## You", _fenced(turn.user.text))
+    yield from ("## You", fenced(turn.user.text))
     for file in turn.user.attachments:
-        yield from ("Attached:", _fenced(f"{file.name}\n{file.summary}"))
+        yield from ("Attached:", fenced(f"{file.name}\n{file.summary}"))
     yield "## Agent"
-    if any(reply.scripted for reply in turn.replies):
-        yield f"*{LABEL}.*"
-    for part in (part for reply in joined(turn.replies) for part in reply.parts):
-        if part.kind == "call":
-            result = turn.results.get(part.id)
-            yield from ("Call:", _fenced(f"{part.name} {part.arguments}"))
-            if result:
-                supplied = ", supplied by the person" if result.by_person else ""
-                yield f"Result ({result.status}{supplied}):"
-                charted = [display_text(display, 2000) for display in result.displays if display.kind == "chart"]
-                yield _fenced("\n\n".join([result.for_model, *charted]))
-        elif part.text.strip():
-            yield f"Reasoning:\n\n{_fenced(part.text)}" if part.kind == "thought" else _answer(part.text)
+    scripted, lesson = False, ""
+    for reply in joined(turn.replies):
+        if reply.failed and not (reply.text or reply.calls):
+            continue
+        if reply.scripted != scripted:
+            scripted = reply.scripted
+            yield f"*{LABEL if scripted else 'From here on, a real model replies'}.*"
+        if reply.lesson and reply.lesson != lesson:
+            lesson = reply.lesson
+            yield inert(f"**What to notice:** {lesson}")
+        for part in reply.parts:
+            if part.kind == "call":
+                yield from _call(part, turn)
+            elif part.text.strip():
+                yield f"Reasoning:\n\n{fenced(part.text)}" if part.kind == "thought" else inert(part.text)
     if turn.halt:
-        yield _fenced(turn.halt.text)
-    yield _fenced(statistics(turn))
+        yield fenced(turn.halt.text)
+    yield fenced(statistics(turn))
 
 
-def _answer(text: str) -> str:
-    """A model's Markdown as it is, unless a viewer would load or run some of it, or it leaves a fence open."""
-    from markdown_it import MarkdownIt
-
-    parsers = MarkdownIt("commonmark").enable("table"), MarkdownIt("commonmark")  # viewers differ
-    tokens = [token for parser in parsers for token in parser.parse(text + "\n\nEnd.")]
-    kinds = {each.type for token in tokens for each in [token, *(token.children or ())]}
-    active = kinds & {"html_block", "html_inline", "image"} or re.search(r"\]:|(?i:javascript|vbscript|data):", text)
-    return _fenced(text) if active or tokens[-1].type == "fence" else text
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+def _call(call: Call, turn: Turn) -> Iterator[str]:
+    yield from ("Call:", fenced(f"{call.name} {call.arguments}"))
+    if (decision := turn.decisions.get(call.id)) and decision.arguments:
+        yield from ("The person changed the arguments to:", fenced(decision.arguments))
+    if result := turn.results.get(call.id):
+        supplied = ", supplied by the person" if result.by_person else ""
+        yield f"Result ({result.status}{supplied}):"
+        charted = [display_text(display, 2000) for display in result.displays if display.kind == "chart"]
+        yield fenced("\n\n".join([result.for_model, *charted]))

@@ -55,6 +55,13 @@ HOSTILE = [
     "' onclick='x",
     '" onclick="x',
     "![a][b]\n\n[b]: http://a.example",
+    r"$\text{<img src=x onerror=y>}$",
+    r"\(\href{javascript:x}{a}\) $$a<img src=x>b$$",
+    "``` <img src=x>\n```",
+    '[a](https://a.example "<img src=x>")',
+    "| a |\n|---|\n| b<br onclick=x>c | <img src=x> |",
+    "<javascript:x> [a](data:text/html,x) [b](JAVA&#83;CRIPT:x)",
+    "> " * 120 + "<img src=x>",
 ]
 
 
@@ -65,7 +72,7 @@ def test_text_stays_text_in_every_view_and_export(text):
     (step,) = exchanges(entries, turn)
     pages = [
         export.as_html(text, entries),
-        MarkdownIt("commonmark").enable("table").render(export.as_markdown(entries)),
+        MarkdownIt("commonmark").enable("table").render(export.as_markdown(entries, text)),
     ]
     pages += [inspection.timeline(turn), inspection.readable_request(step, None), inspection.json_request(step, None)]
     found = []

@@ -1,0 +1,58 @@
+import pytest
+from bs4 import BeautifulSoup
+
+from vitrina.agent.continuation import join
+from vitrina.agent.transcript import Call, Decision, Reply, Result, Text, User
+from vitrina.ui.render import export
+
+
+def chat(text):
+    return [User("Hi"), Reply("openai:m", (Text(text),))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Here is the data: **5** rows. In JavaScript: use `<img>`.",
+        "So $a<b$, \\(x_1\\) and\n\n$$\n\\frac{1}{2}\n$$",
+        "```python\nif rows[0]:\n    print('<b>')\n```",
+        "| a |\n|---|\n| b<br>c |\n\n[A link](https://a.example)",
+    ],
+)
+def test_a_harmless_answer_is_exported_as_it_was_written(text):
+    assert f"## Agent\n\n{text}\n\n" in export.as_markdown(chat(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "exported"),
+    [
+        ("**A** List<T>, `<b>` and $x_1$\n```\n<i>\n```", "**A** List\\<T>, `<b>` and $x_1$\n```\n<i>\n```"),
+        ("![a](https://a.example) [b](data:x)", "!\\[a](https://a.example) [b]\\(data:x)"),
+        ("$$a <b c> d$$", "$$a < b c> d$$"),
+        ("[1]: https://a.example", "[1]\\: https://a.example"),
+        ("Cut off:\n````py\nx =", "Cut off:\n````py\nx =\n````"),
+        (r"$\href{javascript:x}{a}$", "```text\n$\\href{javascript:x}{a}$\n```"),
+    ],
+)
+def test_only_what_a_viewer_would_act_on_is_changed(text, exported):
+    assert f"## Agent\n\n{exported}\n\n" in export.as_markdown(chat(text))
+
+
+def test_the_markdown_has_the_chats_title():
+    assert export.as_markdown(chat("A"), "Is 2*3 <b>\nsix?").startswith("# Is 2\\*3 \\<b> six?\n\n")
+
+
+def test_each_reply_is_labelled_as_on_the_page():
+    scripted = Reply("tour:weather", (Text("Looking."), Call("id", "look", "{}", True)), lesson="A call.")
+    entries = [User("Hi"), scripted, Decision("id", '{"a": 1}'), Result("id", "done", "Found."), chat("Real.")[1]]
+    first, second = (
+        label.text for label in BeautifulSoup(export.as_html("", entries), "html.parser").select(".v-scripted")
+    )
+    exported = export.as_markdown(entries)
+    places = [exported.index(text) for text in (first, "A call.", "Looking.", '{"a": 1}', "Found.", second, "Real.")]
+    assert places == sorted(places)
+
+
+def test_a_formula_that_was_cut_off_and_started_again_is_exported_once():
+    whole = join("So:\n$$\na + b =\nc +", "$$\na + b =\nc + d\n$$")
+    assert whole == "So:\n$$\na + b =\nc + d\n$$" and export.as_html("", chat(whole)).count("<math") == 1

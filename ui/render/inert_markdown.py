@@ -1,0 +1,97 @@
+"""A model's Markdown, made safe to open in somebody else's viewer, which may load images and allow HTML."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+# What starts HTML, an image, a link that is not to the web, or a link's definition, which would reach other answers.
+ACTIVE = r"<(?!(?i:br ?/?>|https?://))(?=[A-Za-z/!?])|(?<=!)\[|(?<=\])\((?!(?i:https?://|mailto:))|(?<=\]):"
+ACTIVE_LATEX = re.compile(r"\\(?:href|url|includegraphics|style|class|cssId|html[A-Z]\w*|require|unicode)\s*[{\[]")
+LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+MAX_NESTING = 40  # the parser does not read what lies deeper, so that counts as active
+
+
+def inert(text: str) -> str:
+    """The text with as few changes as will do: none, or some escapes, or else a code fence around it all."""
+    text = text.strip()  # an indented start could join a list before it, and be read differently there
+    if _is_inert(text):
+        return text
+    escaped = _escaped(text.replace("\r\n", "\n").replace("\r", "\n"))
+    return escaped if _is_inert(escaped) else fenced(text)
+
+
+def fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def literal(text: str) -> str:
+    """Plain text as one line of Markdown."""
+    return re.sub(r"[\\`*_\[\]<#$&~]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _escaped(text: str) -> str:
+    """Escapes what is active outside code, and closes a code fence that was left open."""
+    from markdown_it import MarkdownIt
+
+    lines = text.split("\n")
+    tokens = MarkdownIt("js-default").parse(text + "\n\nEnd.")
+    pieces, done = [], 0
+    for start, end in (token.map for token in tokens if token.type in ("fence", "code_block") and token.map):
+        pieces += [*_escaped_prose(lines[done:start]), *lines[start:end]]
+        done = end
+    closing = [tokens[-1].markup] if tokens[-1].type == "fence" else []
+    return "\n".join([*pieces, *_escaped_prose(lines[done:]), *closing])
+
+
+def _escaped_prose(lines: list[str]) -> list[str]:
+    from vitrina.ui.render.dialect.formulas import CODE, formula_at
+
+    text, pieces, position = "\n".join(lines), [], 0
+    signs = re.compile(rf"{CODE}|\\.|\$|(?P<active>{ACTIVE})")
+    while sign := signs.search(text, position):
+        pieces.append(text[position : sign.start()])
+        if formula := formula_at(text, sign.start(), len(text)):  # here a space changes nothing, but a backslash would
+            pieces.append(re.sub(r"<(?=[A-Za-z/!?])|!(?=\[)|\](?=\()", r"\g<0> ", formula.source))
+        else:
+            pieces.append(f"\\{sign[0]}" if sign["active"] else sign[0])
+        position = sign.start() + len(formula.source if formula else sign[0])
+    return ["".join(pieces) + text[position:]] if lines else []
+
+
+def _is_inert(text: str) -> bool:
+    for viewer in _viewers():
+        tokens = viewer.parse(text + "\n\nEnd.")
+        if tokens[-1].type == "fence" or any(map(_is_active, tokens)):
+            return False
+    return True
+
+
+def _is_active(token: "Token") -> bool:
+    match token.type:
+        case "html_block" | "html_inline":
+            return not LINE_BREAK.fullmatch(token.content.strip())
+        case "link_open":
+            return not str(token.attrs["href"]).lower().startswith(("http://", "https://", "mailto:"))
+        case "text":
+            return bool(ACTIVE_LATEX.search(token.content))
+        case "image" | "definition":
+            return True
+    return token.level >= MAX_NESTING - 1 or any(map(_is_active, token.children or ()))
+
+
+@cache
+def _viewers() -> list["MarkdownIt"]:
+    """Parsers that read Markdown as viewers might: with and without tables, and following any kind of link."""
+    from markdown_it import MarkdownIt
+
+    class Trusting(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            return True
+
+    options = {"inline_definitions": True, "maxNesting": MAX_NESTING}
+    return [Trusting("commonmark", options).enable("table"), Trusting("commonmark", options)]
