@@ -19,6 +19,7 @@ from vitrina.ui.render.markdown import Prose, render
 
 FINISHED = Live()
 THOUGHT_CHARACTERS = 600
+REAL_MODEL = "From here on, a real model replies"
 UNSEEN_IMAGES = "This model does not take images, so your message went without them."
 TONES: dict[str, html.Tone] = {"fault": "error", "limit": "warning"}
 
@@ -51,7 +52,7 @@ class Answer:
             if number < len(shown) - 1 and reply.problem and not (replies[number].text or reply.calls):
                 continue  # a failed attempt with nothing to read, which only the Inspector shows
             if reply.scripted != labelled:
-                yield html.tag("p", "v-scripted", LABEL if reply.scripted else "From here on, a real model replies")
+                yield html.tag("p", "v-scripted", LABEL if reply.scripted else REAL_MODEL)
                 labelled = reply.scripted
             if reply.left_out > left_out:
                 left_out = reply.left_out
