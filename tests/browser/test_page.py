@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.scripted.model import call, until
 
 AWKWARD = (
-    "It closed at $114.22. Pay 10$ now, 20$ later -> a <= b -- c :smile: :red[x] :material/home: 10:30 <b>hi</b> $x$"
+    "It closed at $114.22. Pay 10$ now, 20$ later -> a <= b -- c :smile: :red[x] :material/home: 10:30 <b>hi</b> $x"
 )
 
 

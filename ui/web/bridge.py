@@ -59,5 +59,5 @@ def _refuse(why: str) -> None:
 
 @st.cache_resource(show_spinner=False)
 def _component() -> Any:
-    script = "\n".join((STATIC / name).read_text("utf-8") for name in ("box.js", "bridge.js"))
+    script = "\n".join((STATIC / name).read_text("utf-8") for name in ("box.js", "maths.js", "bridge.js"))
     return st.components.v2.component("bridge", js=script)

@@ -50,7 +50,7 @@ def _export_buttons(chat: Chat) -> None:
     name = re.sub(r"\W+", "-", title.lower()).strip("-")[:50] or "chat"
     formats = {
         "Web page": ("html", "text/html", lambda: export.as_html(title, chat.entries)),
-        "Markdown": ("md", "text/markdown", lambda: export.as_markdown(chat.entries)),
+        "Markdown": ("md", "text/markdown", lambda: export.as_markdown(chat.entries, title)),
         "JSON": ("json", "application/json", lambda: transfer.export_chat(chat.state)),
     }
     st.caption(EXPORTS)

@@ -10,7 +10,7 @@ import streamlit as st
 from markupsafe import Markup, escape
 from streamlit.delta_generator import DeltaGenerator
 
-from vitrina.ui.render import html
+from vitrina.ui.render import html, maths
 from vitrina.ui.web.tab import current_tab
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ ECHO_SECONDS = 2  # for how long a browser may still send a value that the serve
 
 def show(markup: Markup, place: DeltaGenerator | None = None, width: Literal["stretch", "content"] = "stretch") -> None:
     """The only way for HTML to reach the page. If it is given a plain `str` by mistake, that shows as text."""
-    (place or st).html(escape(markup), width=width)
+    (place or st).html(maths.packed(escape(markup)), width=width)
 
 
 def plain(text: str) -> str:
