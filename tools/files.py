@@ -18,9 +18,9 @@ LISTED = 200
 def list_directory(context: ToolContext, path: str = ".") -> Output:
     """List the chat's workspace files."""
     files = workspace.files_under(workspace.find(path, context))
-    rows: list[list[Cell]] = [[workspace.name_of(f, context), amount(f.stat().st_size)] for f in files[:LISTED]]
+    rows: list[list[Cell]] = [[workspace.title_of(f, context), amount(f.stat().st_size)] for f in files[:LISTED]]
     title = counted(len(files), "file") + (f", the first {LISTED} shown" if len(files) > LISTED else "")
-    text = "\n".join([title, *(f"{name} ({size})" for name, size in rows)])
+    text = "\n".join([title, *(f"{name}: {size}" for name, size in rows)])
     return Output(text, Table(["File", "Size"], rows, title))
 
 
@@ -36,7 +36,7 @@ def read_file(
     place = workspace.find(path, context)
     if place.is_dir():
         raise ToolError(f"{path!r} is a folder. Use list_directory to see its files.")
-    name = workspace.name_of(place, context)
+    name = workspace.title_of(place, context)
     lines, start, total = text_files.read_lines(place, start_line, max_lines, context)
     if not total:
         return Output(f"{name} is empty.")
@@ -62,8 +62,8 @@ async def search_files(
         pattern: A regular expression, such as error|timeout. Case is ignored.
         path: A file or folder in the workspace.
     """
-    found, skipped = await text_files.search(pattern, path, max_lines, context)
-    return text_files.search_report(found, skipped)
+    found, remarks = await text_files.search(pattern, path, max_lines, context)
+    return text_files.search_report(found, remarks)
 
 
 def _preview(path: str, content: str, context: ToolContext) -> list[Display]:

@@ -7,12 +7,15 @@ from pydantic import Field
 from vitrina import Link, Links, Output, ToolContext, ToolError, tool
 from vitrina.tools.support.documents import index, words
 
+LEFT_OUT = "Only attached documents were searched. samples=true searches the invented samples instead."
+
 
 @tool
 def search_knowledge_base(
     query: Annotated[str, Field(max_length=2000)],
     context: ToolContext,
     max_results: Annotated[int, Field(ge=1, le=20)] = 4,
+    samples: bool = False,
 ) -> Output:
     """Search the documents.
 
@@ -20,12 +23,16 @@ def search_knowledge_base(
 
     Args:
         query: Keywords, in the document's language.
+        samples: Search the samples even though the person has attached documents.
     """
     if not words.words(query):
         raise ToolError("The query has no words. Give a few keywords.")
-    passages = index.search(query, max_results, context)
+    samples = samples or not index.titles(samples=False, context=context)
+    passages = index.search(query, max_results, samples, context)
+    remarks = [] if samples else [LEFT_OUT]
     if not passages:
-        searched = ", ".join(index.names(context))
-        return Output(f"No passage has those words. Try others, or another language. Searched: {searched}.")
+        searched = ", ".join(index.titles(samples, context))
+        nothing = f"No passage has those words. Try others, or another language. Searched: {searched}."
+        return Output("\n\n".join([nothing, *remarks]))
     links = Links([Link(title, snippet=" ".join(text.split())) for title, text in passages])
-    return Output("\n\n".join(f"[{title}]\n{text}" for title, text in passages), links)
+    return Output("\n\n".join([*(f"[{title}]\n{text}" for title, text in passages), *remarks]), links)

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -10,6 +11,7 @@ from vitrina.tools.files import list_directory, read_file, search_files, write_f
 from vitrina.tools.support import text_files, workspace
 
 LOG = "sample-server.log"
+MARKED = f"{LOG} (invented sample)"
 
 
 @pytest.fixture
@@ -104,8 +106,34 @@ def test_a_search_counts_every_match_and_shows_the_first_and_the_last(run, conte
 def test_a_folder_search_counts_each_file_and_names_those_it_skips(run, context):
     (context.workspace / "z.log").write_text("status=503\n")
     (context.workspace / "blob.bin").write_bytes(bytes(range(256)))
+    (context.workspace / "a.log").write_text("status=503\n" * 2)
     text = run(search_files, pattern="status=503").text
-    assert f"1 in z.log, 25 in {LOG}" in text and "not text: blob.bin" in text
+    assert "2 in a.log, 1 in z.log" in text and "not text: blob.bin" in text
+
+
+def test_the_sample_log_is_not_counted_with_the_persons_own(run, context):
+    (context.workspace / "mine.log").write_text("status=503\nok\n")
+    result = run(search_files, pattern="status=503")
+    assert result.text.startswith("1 matching line among 2 lines in 1 file.") and result.displays[0].value == "1"
+    assert f"Left out: {MARKED}" in result.text
+    assert run(search_files, pattern="status=503", path=LOG).text.startswith("25 matching lines")
+
+
+def test_a_written_report_does_not_put_the_sample_log_out_of_reach(run, context):
+    written = run(write_file, path="report.md", content="Findings")
+    text = run(search_files, replace(context, entries=[written]), pattern="status=503").text
+    assert text.startswith("25 matching lines")
+
+
+def test_the_sample_log_is_marked_wherever_it_appears_until_it_is_replaced(run):
+    def texts():
+        calls = [(list_directory, {}), (read_file, {"path": LOG}), (read_file, {"path": "missing"})]
+        calls += [(search_files, {"pattern": pattern}) for pattern in ("status=503", "no such line")]
+        return [run(tool, **arguments).text for tool, arguments in calls]
+
+    assert all(MARKED in text for text in texts())
+    run(write_file, path=LOG, content="status=503")
+    assert not any(MARKED in text for text in texts())
 
 
 def test_finding_nothing_is_no_failure_and_does_not_echo_the_pattern(run):

@@ -60,7 +60,9 @@ def test_query_syntax_is_only_text(run, query):
 
 def test_finding_nothing_is_no_failure_and_does_not_echo_the_query(run):
     result = run(search_knowledge_base, query="xyzzy.plugh")
-    assert result.status == "done" and "shop-policies.md" in result.text and "xyzzy" not in result.text
+    assert (
+        result.status == "done" and "shop-policies.md (invented sample)" in result.text and "xyzzy" not in result.text
+    )
 
 
 def test_a_query_without_words_is_a_failure(run):
@@ -102,9 +104,15 @@ def test_html_keeps_all_its_text_and_its_shape(html, text):
     assert to_text(html) == text
 
 
-def test_an_attached_document_outranks_the_samples(best, context):
+def test_the_samples_stay_out_of_a_search_of_attached_documents_unless_asked_for(run, context):
+    def titles(**arguments):
+        return [link.title for link in run(search_knowledge_base, query="returns", **arguments).displays[0].items]
+
     attach("ours.txt", b"Our own shop takes returns for 90 days, and asks no questions.", context)
-    assert best("returns").title == "ours.txt, line 1"
+    assert titles() == ["ours.txt, line 1"]
+    assert all("(invented sample)" in title for title in titles(samples=True))
+    nothing = run(search_knowledge_base, query="warranty").text
+    assert "Searched: ours.txt." in nothing and "samples=true" in nothing
 
 
 def test_documents_go_with_a_branch_and_not_to_another_chat(run, context, tmp_path):
@@ -117,7 +125,7 @@ def test_documents_go_with_a_branch_and_not_to_another_chat(run, context, tmp_pa
 def test_rewriting_a_document_updates_its_passages(run, context):
     attach("a.md", b"The quokka naps.", context)
     run(write_file, path="a.md", content="The quokka hops.")
-    assert run(search_knowledge_base, query="quokka").text == "[a.md, line 1]\nThe quokka hops."
+    assert run(search_knowledge_base, query="quokka").text.startswith("[a.md, line 1]\nThe quokka hops.\n\nOnly")
 
 
 def test_parallel_first_searches_agree(run):

@@ -1,17 +1,18 @@
 """Saves an attached file to the workspace, and reads it as a table, a document, text or an image."""
 
 import re
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from vitrina import Code, Image, ToolContext, ToolError
-from vitrina.agent.displays import Display
+from vitrina import Code, ToolContext, ToolError
+from vitrina.agent.displays import Display, Note
 from vitrina.agent.errors import Refused
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
 from vitrina.agent.transcript import Attachment
-from vitrina.tools.support import images, workspace
-from vitrina.tools.support.decoding import plain
+from vitrina.tools.support import charsets, images, unreadable, workspace
+from vitrina.tools.support.decoding import BLOCK, plain
 from vitrina.tools.support.documents import extract, index
 from vitrina.tools.support.tables import attach as tables
 from vitrina.tools.support.workspace import amount, counted
@@ -19,9 +20,8 @@ from vitrina.tools.support.workspace import amount, counted
 LOG_NAME = re.compile(r"\.(log|out|err|txt|jsonl|ndjson)([.-][\d.-]+)?$|^(syslog|messages)(\.\d+)?$|_log$", re.I)
 PREVIEW_LINES = 8
 PREVIEW_CHARACTERS = 800
-
-# How a file was read: a summary for the model, a preview, the image if it is one, and the tools that can read it.
-Reading = tuple[str, tuple[Display, ...], Image | None, tuple[str, ...]]
+NON_ASCII_LINES = 3
+GUESSED = "The encoding was guessed. If the text looks garbled, “Read as…” on the file's card changes it."
 TEXT_TOOLS = ("read_file", "search_files")
 
 
@@ -32,28 +32,57 @@ def size_limit(name: str, access: Access) -> int:
     return LOG_BYTES if LOG_NAME.search(workspace.safe_name(name)) else FILE_BYTES
 
 
+def too_large(name: str, access: Access) -> str:
+    """Return why a file over its limit is refused, and what to do."""
+    return f"It is over the limit of {amount(size_limit(name, access))}. Split it, or attach the part that matters."
+
+
+def refused(name: str, why: str) -> Attachment:
+    """Return what tells the person and the model that a file was not attached."""
+    name = workspace.safe_name(name)
+    return Attachment(name, f"{name} was not attached. {why}", failed=True)
+
+
 def attach(name: str, data: bytes, context: ToolContext) -> Attachment:
     """Save a file and make it usable. Bad input gives a `failed` attachment, and leaves nothing behind."""
     name = workspace.safe_name(name)
     try:
-        if len(data) > (limit := size_limit(name, context.access)):
-            raise ToolError(f"It is over the limit of {amount(limit)}.")
+        if len(data) > size_limit(name, context.access):
+            raise ToolError(too_large(name, context.access))
         if not data:
             raise ToolError("It is empty.")
         place, new = _save(name, data, context)
         try:
-            how, displays, image, tools = _read(place, data, context)
+            file = _read(place, context)
         except BaseException:
             if new:
                 place.unlink()
                 workspace.text_copy(place, context).unlink(missing_ok=True)
             raise
-    except (ToolError, Refused) as error:
-        return Attachment(name, f"{name} was not attached. {error}", failed=True)
     except Exception as error:  # An unexpected error from a library must not end the chat.
-        return Attachment(name, f"{name} was not attached. Reading it raised {error!r}.", failed=True)
+        return refused(name, _cause(error))
     renamed = f"; renamed, as the name {name} was taken" if place.name != name else ""
-    return Attachment(place.name, f"{place.name} ({amount(len(data))}{renamed}) {how}", displays, image, tools=tools)
+    return replace(file, summary=f"{place.name} ({amount(len(data))}{renamed}) {file.summary}")
+
+
+def reread(name: str, encoding: str, context: ToolContext) -> Attachment:
+    """Read an attached text file again, in an encoding that the person chose. If that fails, nothing changes."""
+    place = workspace.root(context) / workspace.safe_name(name)
+    try:
+        if encoding not in charsets.CHOICES or not place.is_file():
+            raise ToolError("Attach it again.")
+        before = workspace.chosen_encoding(place, context)
+        workspace.choose_encoding(place, encoding, context)
+        try:
+            file = _read(place, context)
+        except BaseException:
+            workspace.choose_encoding(place, before, context)
+            raise
+    except Exception as error:
+        return Attachment(
+            name, f"{name} could not be read as {encoding}, so it is as it was. {_cause(error)}", failed=True
+        )
+    return replace(file, summary=f"{name} ({amount(place.stat().st_size)}) {file.summary}")
 
 
 def detach(name: str, context: ToolContext) -> None:
@@ -82,46 +111,80 @@ def _save(name: str, data: bytes, context: ToolContext) -> tuple[Path, bool]:
         return place, True
 
 
-def _read(place: Path, data: bytes, context: ToolContext) -> Reading:
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, ToolError | Refused) else f"Reading it raised {error!r}."
+
+
+def _read(place: Path, context: ToolContext) -> Attachment:
+    """Make a saved file usable. The summary goes on from the file's name, as in "was read as…"."""
     suffix = place.suffix.lower()
+    if suffix in images.SUFFIXES:
+        image, how = images.prepare(place.read_bytes())
+        return Attachment(place.name, f"was read as {how}. It goes to models that take images.", image=image)
+    if suffix in extract.PACKED:
+        return _read_document(place, "", context)
+    try:
+        encoding = workspace.encoding_of(place, context)
+    except ToolError:
+        encoding = ""
     if suffix in tables.SUFFIXES:
         loaded = tables.load(place, context)
         how = f"was read as tabular data, for query_database. {loaded.text}"
-        return how, loaded.displays, None, ("query_database",)
-    if suffix in images.SUFFIXES:
-        image, how = images.prepare(data)
-        return f"was read as {how}. It goes to models that take images.", (), image, ()
-    if suffix in extract.PACKED or (suffix in extract.TEXT and len(data) <= extract.TEXT_BYTES):
-        return _read_document(place, context)
-    return _read_text(place, context)
+        file = Attachment(place.name, how, loaded.displays, tools=("query_database",))
+    elif suffix in unreadable.BY_SUFFIX or not encoding:
+        raise ToolError(unreadable.BY_SUFFIX.get(suffix, unreadable.OTHERWISE))
+    elif suffix in extract.TEXT and place.stat().st_size <= extract.TEXT_BYTES:
+        file = _read_document(place, encoding, context)
+    else:
+        file = _read_text(place, encoding)
+    return file if encoding in ("", "ascii") else _with_encoding(file, place, encoding, context)
 
 
-def _read_document(place: Path, context: ToolContext) -> Reading:
-    sections, how = extract.sections(place)
+def _with_encoding(file: Attachment, place: Path, encoding: str, context: ToolContext) -> Attachment:
+    """Add what lets the person judge the encoding: lines that depend on it, and a count of unreadable characters."""
+    lines, damaged = charsets.inspect(place, encoding, NON_ASCII_LINES)
+    chosen = workspace.chosen_encoding(place, context)
+    if not (lines or chosen):
+        return file
+    preview = "".join(display.text for display in file.displays if display.kind == "code")
+    remarks: list[str] = []
+    displays: list[Display] = []
+    if chosen:
+        remarks.append(f"The encoding {encoding} was chosen on the file's card. Earlier readings no longer hold.")
+    elif not encoding.startswith("utf"):
+        remarks.append(GUESSED)
+    if damaged and place.suffix.lower() not in tables.SUFFIXES:  # The table reader gives its own count.
+        remarks.append(charsets.warning(damaged))
+        displays.append(Note(remarks[-1]))
+    if unseen := {number: text for number, text in lines.items() if text not in preview}:
+        displays.append(charsets.listing(unseen))
+    summary = "\n".join([file.summary, *remarks])
+    return replace(file, summary=summary, displays=(*file.displays, *displays), encoding=encoding)
+
+
+def _read_document(place: Path, encoding: str, context: ToolContext) -> Attachment:
+    sections, how = extract.sections(place, encoding)
     text = "\n".join(f"[page {part.page}]\n{part.text}" if part.page else part.text for part in sections).strip()
     if not text:
         raise ToolError("It has no text.")
     if place.suffix.lower() in extract.PACKED:
         workspace.write(workspace.text_copy(place, context), text.encode(), context)
     index.add(place.name, sections, context)
-    tools = "search_knowledge_base finds passages in it; read_file and search_files give its lines."
-    return f"was read as {how}. {tools}", (_preview(text),), None, ("search_knowledge_base", *TEXT_TOOLS)
+    how = f"was read as {how}. search_knowledge_base finds passages in it; read_file and search_files give its lines."
+    return Attachment(place.name, how, (_preview(text),), tools=("search_knowledge_base", *TEXT_TOOLS))
 
 
-def _read_text(place: Path, context: ToolContext) -> Reading:
-    try:
-        _, encoding = workspace.text_source(place, context)
-    except ToolError:
-        kinds = ", ".join(suffix[1:] for suffix in (*sorted(tables.SUFFIXES), *extract.PACKED))
-        raise ToolError(f"It is not text, an image, or a kind of file that can be read ({kinds}).") from None
+def _read_text(place: Path, encoding: str) -> Attachment:
     with place.open(encoding=encoding, errors="replace") as file:
-        start = file.read(PREVIEW_CHARACTERS + 1)
+        start = ""
+        while len(start) <= PREVIEW_CHARACTERS and (block := file.read(BLOCK)):  # A log can begin with many NULs.
+            start += plain(block)
         file.seek(0)
         lines = counted(sum(1 for _ in file), "line")
     how = f"was read as {encoding} text, {lines}. search_files counts and shows matching lines; read_file reads it."
     if place.suffix.lower() in extract.TEXT:
         how += f" It is over {amount(extract.TEXT_BYTES)}, so search_knowledge_base leaves it out."
-    return how, (_preview(plain(start)),), None, TEXT_TOOLS
+    return Attachment(place.name, how, (_preview(start),), tools=TEXT_TOOLS)
 
 
 def _preview(text: str) -> Code:

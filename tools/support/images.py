@@ -34,7 +34,7 @@ def prepare(data: bytes) -> tuple[Image, str]:
     except Pillow.DecompressionBombError:
         raise too_large from None
     except (OSError, SyntaxError, ValueError, EOFError):
-        raise ToolError("The image is damaged, or is not a PNG, JPEG, GIF, WebP, BMP, TIFF or AVIF file.") from None
+        raise ToolError("The image is damaged, or is not what its name says. Export it as JPEG or PNG.") from None
 
     side = SIDE
     kinds = ["JPEG"] if original.format == "JPEG" else ["PNG", "JPEG"]  # PNG keeps small print sharp.

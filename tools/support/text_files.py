@@ -7,7 +7,8 @@ from pathlib import Path
 from vitrina import Code, Figure, Output, ToolContext, ToolError
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting.limits import MB
-from vitrina.agent.transcript import Json
+from vitrina.agent.storage import written_files
+from vitrina.agent.transcript import Json, effects
 from vitrina.tools.support import workspace
 from vitrina.tools.support.decoding import decode, plain
 from vitrina.tools.support.programs import run_in_child
@@ -32,8 +33,9 @@ def read_lines(place: Path, start_line: int, max_lines: int, context: ToolContex
         start = max(1, total + start_line + 1 if start_line < 0 else start_line)
         file.seek(0)
         for number, line in enumerate(islice(file, min(total, start - 1), min(total, start - 1 + max_lines)), start):
-            numbered = f"{number}: {plain(line[:LINE_CHARACTERS]).rstrip()}"
-            if len(line) > LINE_CHARACTERS:
+            text = plain(line)
+            numbered = f"{number}: {text[:LINE_CHARACTERS].rstrip()}"
+            if len(text) > LINE_CHARACTERS:
                 numbered += "… [line cut: search_files reaches the rest]"
             room -= len(numbered) + 1
             if room < 0 and lines:
@@ -43,11 +45,11 @@ def read_lines(place: Path, start_line: int, max_lines: int, context: ToolContex
 
 
 async def search(pattern: str, path: str, max_lines: int, context: ToolContext) -> tuple[dict[str, Json], list[str]]:
-    """Return what was found in each text file under the path, and the names of the files that are not text."""
-    files, skipped = await in_thread(_text_files, path, context)
+    """Return what was found in each text file under the path, and remarks on the files that were left out."""
+    files, remarks = await in_thread(_text_files, path, context)
     arguments = {"files": files, "pattern": pattern, "keep": max_lines}
     try:
-        return await run_in_child(GREP, arguments, context.access, SEARCH_SECONDS), skipped
+        return await run_in_child(GREP, arguments, context.access, SEARCH_SECONDS), remarks
     except TimeoutError:
         raise ToolError(f"The search took over {SEARCH_SECONDS} seconds. Use a simpler pattern or one file.") from None
     except ChildProcessError:
@@ -56,14 +58,16 @@ async def search(pattern: str, path: str, max_lines: int, context: ToolContext) 
         raise ToolError(f"{error}. {ADVICE}") from None
 
 
-def search_report(files: dict[str, Json], skipped: list[str]) -> Output:
+def search_report(files: dict[str, Json], remarks: list[str]) -> Output:
     """Put a search's results into words. The counts come first, because a long result is cut at its end."""
     lines, matches, literal = (sum(found[key] for found in files.values()) for key in ("lines", "matches", "literal"))
     matching = {name: found for name, found in files.items() if found["matches"]}
     among = f"among {counted(lines, 'line')} in {counted(len(files), 'file')}"
+    if sample := next((name for name in files if name.endswith(f"({workspace.SAMPLE_MARK})")), None):
+        among += f", {sample}" if len(files) == 1 else f", including {sample}"
     if len(matching) > 1:
         among += ": " + ", ".join(f"{found['matches']:,} in {name}" for name, found in matching.items())
-    parts = [f"Skipped, as not text: {', '.join(skipped)}."] if skipped else []
+    parts = list(remarks)
     if literal and literal != matches:
         parts.append(f"Read as plain text, the pattern is in {counted(literal, 'line')}: escape it to get just those.")
     for name, found in matching.items():
@@ -76,18 +80,29 @@ def search_report(files: dict[str, Json], skipped: list[str]) -> Output:
 
 
 def _text_files(path: str, context: ToolContext) -> tuple[dict[str, tuple[str, str]], list[str]]:
-    """Return the path and encoding of each text file's text, by its name, and the names of the other files."""
+    """Return the path and encoding of each text file's text, by its title, and remarks on the files left out."""
     sources, skipped = {}, []
-    files = workspace.files_under(workspace.find(path, context))
-    for file in sorted(files, key=lambda file: file.name == workspace.SAMPLE_LOG.name):  # People's own files first
+    for file in workspace.files_under(workspace.find(path, context)):
         try:
-            source, encoding = workspace.text_source(file, context)
-            sources[workspace.name_of(file, context)] = (str(source), encoding)
+            sources[file] = workspace.text_source(file, context)
         except ToolError:
             skipped.append(workspace.name_of(file, context))
     if not sources:
         raise ToolError(f"{path!r} holds no text to search. list_directory shows what there is.")
-    return sources, skipped
+    remarks = [f"Skipped, as not text: {', '.join(skipped)}."] if skipped else []
+    sample = next((file for file in sources if workspace.is_sample(file, context)), None)
+    if sample and any(file != sample and _is_attached(file, context) for file in sources):
+        del sources[sample]  # Its invented lines must not be counted among the person's own.
+        remarks.append(f"Left out: {workspace.title_of(sample, context)}. To search it, give it as the path.")
+    titled = {workspace.title_of(file, context): (str(source), name) for file, (source, name) in sources.items()}
+    return titled, remarks
+
+
+def _is_attached(file: Path, context: ToolContext) -> bool:
+    """Return whether a file came from the person, and was not created by `write_file`."""
+    name = workspace.name_of(file, context)
+    written = any(write.get("path") == name for write in effects(context.entries, written_files.WRITTEN))
+    return not written or written_files.original(name, context).exists()
 
 
 def plan_write(path: str, content: str, context: ToolContext) -> tuple[Path, str, Code]:
@@ -105,7 +120,7 @@ def plan_write(path: str, content: str, context: ToolContext) -> tuple[Path, str
         raise ToolError(f"The limit for a written file is {WRITE_CHARACTERS:,} characters. Split it.")
     if place.exists() and place.stat().st_size > REPLACE_BYTES:
         raise ToolError(f"{name} is over {amount(REPLACE_BYTES)}, too large to replace. Choose another name.")
-    old = decode(place.read_bytes())[0] if place.exists() else None
+    old = decode(place.read_bytes(), workspace.encoding_of(place, context))[0] if place.exists() else None
     if old and "\r\n" in old:
         content = content.replace("\r\n", "\n").replace("\n", "\r\n")
     workspace.check_room(place, len(content.encode()), context)

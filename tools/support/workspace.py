@@ -1,5 +1,7 @@
 """A chat's workspace: which paths are inside it, which names are safe, and how much it may hold."""
 
+import filecmp
+import hashlib
 import mmap
 import os
 import re
@@ -14,6 +16,7 @@ from vitrina.tools.support import SAMPLES
 from vitrina.tools.support.decoding import encoding
 
 SAMPLE_LOG = SAMPLES / "sample-server.log"
+SAMPLE_MARK = "invented sample"
 NAME_BYTES = 120
 PATH_CHARACTERS = 300
 DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)", re.IGNORECASE)
@@ -53,13 +56,23 @@ def find(path: str, context: ToolContext) -> Path:
     """Like `locate`, for something that must exist."""
     place = locate(path, context)
     if not (place.is_file() or place.is_dir()):
-        names = ", ".join(name_of(file, context) for file in files_under(root(context))[:20])
+        names = ", ".join(title_of(file, context) for file in files_under(root(context))[:20])
         raise ToolError(f"There is no {path!r} in the workspace. Its files include: {names}.")
     return place
 
 
 def name_of(place: Path, context: ToolContext) -> str:
     return place.relative_to(context.workspace.resolve()).as_posix()
+
+
+def is_sample(place: Path, context: ToolContext) -> bool:
+    """Return whether a file is the sample log. It is not, once something else has been written in its place."""
+    return name_of(place, context) == SAMPLE_LOG.name and filecmp.cmp(place, SAMPLE_LOG, shallow=False)
+
+
+def title_of(place: Path, context: ToolContext) -> str:
+    """Return a file's name for a result, in which the sample is marked."""
+    return name_of(place, context) + (f" ({SAMPLE_MARK})" if is_sample(place, context) else "")
 
 
 def files_under(place: Path) -> list[Path]:
@@ -117,10 +130,31 @@ def text_source(place: Path, context: ToolContext) -> tuple[Path, str]:
 
 def encoding_of(place: Path, context: ToolContext) -> str:
     """Return the encoding in which a text file is read. Raises ToolError if it is not text."""
+    if chosen := chosen_encoding(place, context):
+        return chosen
     if not place.stat().st_size:
         return "utf-8"
     with place.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return encoding(data)
+
+
+def chosen_encoding(place: Path, context: ToolContext) -> str:
+    """Return the encoding that the person chose for a file, or "" if they have not."""
+    if (context.folder / "state" / "encodings").is_dir() and (record := _choice(place, context)).is_file():
+        return record.read_text("ascii")
+    return ""
+
+
+def choose_encoding(place: Path, name: str, context: ToolContext) -> None:
+    """Make every tool read a file in this encoding. With "", it is detected again."""
+    write(_choice(place, context), name.encode("ascii"), context)
+
+
+def _choice(place: Path, context: ToolContext) -> Path:
+    """The choice is kept under a hash of the name and content, so it does not apply to what `write_file` puts there."""
+    with place.open("rb") as file:
+        key = hashlib.sha256(place.name.encode() + file.read(MB)).hexdigest()
+    return context.state / "encodings" / key
 
 
 def amount(size: float) -> str:

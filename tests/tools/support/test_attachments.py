@@ -1,4 +1,5 @@
 import base64
+import gzip
 import io
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +13,11 @@ from tests.tools.made_files import docx, paragraph, pdf, picture, zipped
 from vitrina import ToolContext
 from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
-from vitrina.tools.files import read_file, search_files
+from vitrina.tools.database import query_database
+from vitrina.tools.files import read_file, search_files, write_file
 from vitrina.tools.knowledge import search_knowledge_base
-from vitrina.tools.support import images, workspace
-from vitrina.tools.support.attachments import attach, size_limit
+from vitrina.tools.support import charsets, images, workspace
+from vitrina.tools.support.attachments import attach, reread, size_limit
 from vitrina.tools.support.documents import extract
 
 
@@ -64,7 +66,16 @@ BAD = {
     "cut.png": (picture("PNG")[:60], "damaged"),
     "huge.png": (picture("PNG", (7000, 7000), "1"), "million pixels"),
     "empty.txt": (b"", "empty"),
-    "files.zip": (zipped({"a.txt": "text"}), "not text"),
+    "files.zip": (zipped({"a.txt": "text"}), "Unpack it"),
+    "app.log.2.GZ": (gzip.compress(b"text"), "Unpack it"),
+    "photo.heic": (b"\0\0\0\x18ftypheic" + bytes(99), "JPEG or PNG"),
+    "heic.jpg": (b"\0\0\0\x18ftypheic" + bytes(99), "JPEG or PNG"),
+    "letter.doc": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(999), "DOCX or PDF"),
+    "letter.rtf": (rb"{\rtf1\ansi caf\'e9}", "DOCX or PDF"),
+    "talk.pptx": (zipped({"ppt/presentation.xml": "<p/>"}), "as PDF"),
+    "costs.numbers": (zipped({"Index/Document.iwa": "x"}), "XLSX or CSV"),
+    "blob": (bytes(range(256)), "not text"),
+    "zeros.log": (bytes(20_001), "not text"),
 }
 
 
@@ -148,3 +159,71 @@ def test_an_image_looks_as_it_did_whatever_its_mode_and_name(context, kind, mode
     attachment = attach("a.png", picture(kind, mode=mode, colour=colour), context)
     assert attachment.image.media_type == f"image/{kind.lower()}"
     assert opened(attachment).getpixel((0, 0)) == (seen, seen, seen)
+
+
+@pytest.mark.parametrize("name", ["a.log", "a.txt"])
+@pytest.mark.parametrize("nuls", [5, 8192, 400_003])
+def test_a_log_with_nuls_from_a_rotation_or_a_crash_is_a_log(run, context, name, nuls):
+    attachment = attach(name, bytes(nuls) + "ERROR sin conexión\n".encode("cp1252") + bytes(nuls) + b"up\n", context)
+    assert attachment.displays[0].text == "ERROR sin conexión\nup"
+    assert run(read_file, path=name).text.endswith("1: ERROR sin conexión\n2: up")
+    assert run(search_files, pattern="^error.*ón$").text.startswith("1 matching line among 2 lines")
+
+
+def test_only_a_file_that_is_not_plain_ascii_has_an_encoding(context):
+    files = {"a.csv": b"a,b\n1,2\n", "a.log": b"ok\n", "a.pdf": pdf("Página"), "b.csv": "año,b\n1,2\n".encode()}
+    assert [attach(name, data, context).encoding for name, data in files.items()] == ["", "", "", "utf-8"]
+
+
+def test_the_first_non_ascii_lines_show_wherever_they_are(context):
+    lines = ["fine"] * 300_000 + ["x" * 500 + " señal", "fine", "ñu"]
+    attachment = attach("a.log", "\r\n".join(lines).encode("cp1252"), context)
+    assert attachment.displays[1].text.split("\n")[1:] == [f"300001: …{'x' * 57} señal", "300003: ñu"]
+    assert "encoding was guessed" in attachment.summary
+
+
+def test_a_stray_byte_is_shown_and_told_of(run, context):
+    data = ("Región;Importe\n" + "Andalucía;1,50\nCataluña;2,50\n" * 20).encode() + b"Arag\xf3n;3,00\n"
+    attachment = attach("a.csv", data, context)
+    assert attachment.summary.count("1 character") == 1
+    assert attachment.displays[-1].text.endswith("3: Cataluña;2,50\n42: Arag\ufffdn;3,00")
+    assert run(query_database, sql="SELECT sum(importe) FROM a WHERE #1 = 'Cataluña'").text.split()[-1] == "50"
+
+
+POLISH = "miasto,sprzedaż\nŁódź,3\nGdańsk,5\n".encode("iso8859-2")
+
+
+def test_every_tool_uses_the_encoding_that_the_person_chose(run, context):
+    for name in ("a.csv", "a.txt"):
+        assert attach(name, POLISH, context).encoding != "iso8859-2"
+        again = reread(name, "iso8859-2", context)
+        assert again.encoding == "iso8859-2" and "was chosen" in again.summary
+        assert "2: Łódź,3" in run(read_file, path=name).text
+    assert "Łódź" in run(query_database, sql="FROM a").text
+    assert "Łódź" in run(search_knowledge_base, query="lodz").text
+    assert run(search_files, pattern="gdańsk").text.startswith("2 matching lines")
+    assert "-Łódź,3" in write_file.preview(path="a.txt", content="", context=context)[0].text
+    assert attach("a.csv", POLISH, context).encoding == "iso8859-2"
+
+
+def test_a_chosen_encoding_does_not_apply_to_what_is_written_later(run, context):
+    attach("a.txt", POLISH, context)
+    reread("a.txt", "iso8859-2", context)
+    run(write_file, path="a.txt", content="Kraków")
+    assert run(read_file, path="a.txt").text.endswith("1: Kraków")
+    assert "Kraków" in run(search_knowledge_base, query="krakow").text
+
+
+def test_a_reading_that_fails_leaves_the_earlier_one(run, context, monkeypatch):
+    attach("a.txt", POLISH, context)
+    reread("a.txt", "iso8859-2", context)
+    monkeypatch.setattr(extract, "sections", lambda *_: ([], ""))
+    assert reread("a.txt", "cp1251", context).failed and reread("a.txt", "rot13", context).failed
+    assert reread("gone.txt", "cp1251", context).failed
+    assert "Łódź" in run(read_file, path="a.txt").text
+
+
+@pytest.mark.parametrize("encoding", charsets.CHOICES)
+def test_any_choice_can_be_tried_on_any_text(context, encoding):
+    attach("a.log", POLISH, context)
+    assert reread("a.log", encoding, context).encoding == encoding

@@ -7,17 +7,15 @@ from contextlib import closing, contextmanager
 
 from vitrina import ToolContext
 from vitrina.agent.storage import written_files
-from vitrina.tools.support import SAMPLES
+from vitrina.tools.support import SAMPLES, workspace
 from vitrina.tools.support.documents import extract, words
 from vitrina.tools.support.documents.extract import Section
 
 SAMPLE_DOCUMENTS = SAMPLES / "documents"
-SAMPLE_NOTE = " (invented sample)"
 INDEX = "documents.sqlite"
 PASSAGE_CHARACTERS = 800
 BREAKS = ("\n\n", ".\n", ". ", "\n", " ")
 QUERY_WORDS = 40
-ATTACHED_WEIGHT = 2  # Someone who attaches a document is more likely to be asking about it than about a sample.
 SCHEMA = """
     CREATE VIRTUAL TABLE passages USING fts5(
         words, stems, file UNINDEXED, place UNINDEXED, text UNINDEXED, sample UNINDEXED, tokenize=ascii
@@ -38,8 +36,11 @@ def remove(name: str, context: ToolContext) -> None:
         add(name, [], context)
 
 
-def search(query: str, limit: int, context: ToolContext) -> list[tuple[str, str]]:
-    """Return the citation and text of the best passages, ranked by BM25. The query must have at least one word."""
+def search(query: str, limit: int, samples: bool, context: ToolContext) -> list[tuple[str, str]]:
+    """Return the citation and text of the best passages, ranked by BM25. The query must have at least one word.
+
+    It searches either the samples or the attached documents, so that invented facts never mix with a person's own.
+    """
     _read_replaced_files(context)
     asked = list(dict.fromkeys(words.words(query)))
     asked = ([word for word in asked if word not in words.ANY_STOP_WORD] or asked)[:QUERY_WORDS]
@@ -47,16 +48,22 @@ def search(query: str, limit: int, context: ToolContext) -> list[tuple[str, str]
     terms += [f'stems:"{stem}"' for language in words.STOP_WORDS for stem in words.stems(asked, language)]
     with _index(context) as index:
         rows = index.execute(
-            "SELECT file, place, text, sample FROM passages WHERE passages MATCH ? "
-            "ORDER BY bm25(passages) * iif(sample, 1, ?) LIMIT ?",
-            [" OR ".join(dict.fromkeys(terms)), ATTACHED_WEIGHT, limit],
+            "SELECT file, place, text FROM passages WHERE passages MATCH ? AND sample = ? "
+            "ORDER BY bm25(passages) LIMIT ?",
+            [" OR ".join(dict.fromkeys(terms)), samples, limit],
         )
-        return [(f"{file}{SAMPLE_NOTE if is_sample else ''}, {place}", text) for file, place, text, is_sample in rows]
+        return [(f"{_title(file, samples)}, {place}", text) for file, place, text in rows]
 
 
-def names(context: ToolContext) -> list[str]:
+def titles(samples: bool, context: ToolContext) -> list[str]:
+    """List either the samples or the attached documents."""
     with _index(context) as index:
-        return [name for (name,) in index.execute("SELECT DISTINCT file FROM passages ORDER BY sample, file")]
+        rows = index.execute("SELECT DISTINCT file FROM passages WHERE sample = ? ORDER BY file", [samples])
+        return [_title(file, samples) for (file,) in rows]
+
+
+def _title(file: str, sample: bool) -> str:
+    return f"{file} ({workspace.SAMPLE_MARK})" if sample else file
 
 
 def _read_replaced_files(context: ToolContext) -> None:
@@ -66,8 +73,8 @@ def _read_replaced_files(context: ToolContext) -> None:
     with _index(context) as index:
         attached = [name for (name,) in index.execute("SELECT DISTINCT file FROM passages WHERE NOT sample")]
     for name in attached:
-        if written_files.original(name, context).exists() and (context.workspace / name).is_file():
-            add(name, extract.sections(context.workspace / name)[0], context)
+        if written_files.original(name, context).exists() and (place := context.workspace / name).is_file():
+            add(name, extract.sections(place, workspace.encoding_of(place, context))[0], context)
 
 
 @contextmanager
