@@ -31,7 +31,7 @@ from vitrina.agent.storage import inbox, written_files
 from vitrina.agent.storage.history import History
 from vitrina.agent.storage.state import Queued, State, Upload, tidy_title
 from vitrina.agent.storage.store import Record
-from vitrina.agent.transcript import Decision, Halt, Result, Resume, User, encodable, last_setup
+from vitrina.agent.transcript import Attachment, Decision, Halt, Result, Resume, User, encodable, last_setup
 
 _busy_chats: set[Chat] = set()
 
@@ -77,17 +77,38 @@ class Chat(Conversation):
 
     # What a person can do. Each raises Refused past a limit.
 
-    def send(self, text: str, actor: Actor, files: Sequence[tuple[str, bytes]] = (), tour: str = "") -> None:
-        """Start a turn, or queue the message behind the open one. A file is its name and its bytes."""
-        if text.strip() or files:
+    def send(
+        self,
+        text: str,
+        actor: Actor,
+        files: Sequence[tuple[str, bytes]] = (),
+        tour: str = "",
+        refused: Sequence[Attachment] = (),
+    ) -> None:
+        """Start a turn, or queue the message behind the open one.
+
+        A file is its name and its bytes. `refused` tells of the files that were meant to come too, but did not arrive.
+        """
+        if text.strip() or files or refused:
             if files:
                 self._check_limits(text, queueing=True)  # before anything is written
             uploads = inbox.put(files, self.context)
             try:
-                self._accept(Queued(User(encodable(text), tour=tour), uploads), actor)
+                self._accept(Queued(User(encodable(text), tuple(refused), tour=tour), uploads), actor)
             except Refused:
                 inbox.discard(uploads, self.context)
                 raise
+
+    @on_loop
+    def reread(self, name: str, encoding: str, actor: Actor) -> None:
+        """Read an attached file again in another encoding, and tell the model.
+
+        A file of the last turn gives that turn a new version. One from an earlier turn comes in a new message.
+        """
+        if not self.idle:
+            raise Refused("Stop this turn, or let it finish, before you have a file read again.")
+        self._check_limits("", queueing=True)
+        self._start(Queued(User(""), (Upload(name, encoding=encoding),)), actor)
 
     @on_loop
     def send_queued(self, id: str, actor: Actor) -> None:
@@ -211,7 +232,7 @@ class Chat(Conversation):
 
     def _start(self, queued: Queued, actor: Actor) -> None:
         if not queued.uploads:
-            self._begin_turn(queued, queued.message, actor)
+            self._begin_turn(queued, actor)
             return
         reader = actor.equip(self.config).reader
         assert reader, "an agent needs a reader to be sent files"
@@ -226,7 +247,7 @@ class Chat(Conversation):
             attachments = await reading.run(after)
             if self.reading is reading and self._actor:
                 self.reading = None
-                self._begin_turn(queued, replace(queued.message, attachments=attachments), self._actor)
+                self._begin_turn(queued, self._actor, attachments)
                 submit(self._discard_once_saved(queued.uploads))
         except Exception:  # a bug of ours, which must not leave the chat stuck
             logging.exception("Reading a message's files failed")
@@ -246,12 +267,25 @@ class Chat(Conversation):
             self.reading = None
             self._set_busy(False)
 
-    def _begin_turn(self, queued: Queued, message: User, actor: Actor) -> None:
-        history = self.state.history
+    def _begin_turn(self, queued: Queued, actor: Actor, files: tuple[Attachment, ...] = ()) -> None:
+        history, before = self.state.history, self.entries
         self._set_busy(True)  # first, or a page could take the new turn for a paused one
-        message = replace(message, after=history.last, at=time())
+        version = self._corrected(queued, files)
+        message = version or replace(
+            queued.message, attachments=files + queued.message.attachments, after=history.last, at=time()
+        )
         self._change(history=history.begin(message), queue=self._queue_without(queued))
+        if version:
+            written_files.restore(self.context, before)
         self._start_run(actor, reset_clock=True)
+
+    def _corrected(self, queued: Queued, files: tuple[Attachment, ...]) -> User | None:
+        """If all that is new is another reading of a file of the last message, return that message with it."""
+        if queued.message.text or len(files) != 1 or not queued.uploads[0].encoding or files[0].failed:
+            return None
+        old, new = self.turn.user, files[0]
+        attachments = tuple(new if file.name == new.name and not file.failed else file for file in old.attachments)
+        return User(old.text, attachments, after=old.after, effects=old.effects) if new in attachments else None
 
     def _start_run(self, actor: Actor, reset_clock: bool, to_the_end: bool = False) -> None:
         """Start the loop with the set-up as it is now. `reset_clock` gives the turn its whole time limit again."""

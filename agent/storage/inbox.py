@@ -19,6 +19,8 @@ class Reader(Protocol):
 
     def attach(self, name: str, data: bytes, context: ToolContext) -> Attachment: ...
 
+    def reread(self, name: str, encoding: str, context: ToolContext) -> Attachment: ...
+
     def detach(self, name: str, context: ToolContext) -> None: ...
 
 
@@ -74,6 +76,8 @@ class Reading:
         return tuple(attachments)
 
     def _attach(self, upload: Upload) -> Attachment:
+        if upload.encoding:
+            return self.reader.reread(upload.name, upload.encoding, self.context)
         try:
             data = _place(upload, self.context).read_bytes()
         except OSError:

@@ -12,17 +12,21 @@ TITLE_CHARACTERS = 80
 
 @dataclass(frozen=True)
 class Upload:
-    """A file that is in the chat's inbox and has not been read yet."""
+    """A file that is in the chat's inbox and has not been read yet.
+
+    One with an `encoding` is not in the inbox: it was attached before, and is to be read again in that encoding.
+    """
 
     name: str
     id: str = field(default_factory=new_id)
+    encoding: str = ""
 
 
 @dataclass(frozen=True)
 class Queued:
     """A message that was accepted and is not a turn yet."""
 
-    message: User
+    message: User  # Its only attachments so far are the files that were refused on the way here.
     uploads: tuple[Upload, ...] = ()
 
 

@@ -13,8 +13,9 @@ from vitrina.agent.errors import Refused
 from vitrina.agent.hosting.access import OWNER
 from vitrina.agent.storage import chats, store
 from vitrina.agent.storage.transfer import export_chat, import_chat
-from vitrina.agent.transcript import Decision, turns
-from vitrina.tools.database import list_tables
+from vitrina.agent.transcript import Decision, Result, turns
+from vitrina.tools.database import list_tables, query_database
+from vitrina.tools.files import read_file
 from vitrina.tools.knowledge import search_knowledge_base
 from vitrina.tools.support import attachments
 
@@ -184,3 +185,39 @@ def test_a_call_of_a_tool_that_was_off_does_not_run_unapproved_once_it_is_on(mod
     chat.configure(lambda config: config.with_tools(["change"]))
     chat.resume(paused.position, tab, to_the_end=True)
     assert bench.settle().answer == "Done." and bench.ran == [] and bench.outcomes == ["failed"]
+
+
+POLISH = [("miasta.csv", "miasto,sprzedaż\nŁódź,3\nGdańsk,5\n".encode("iso8859-2")), FILES[1]]
+
+
+def test_reading_a_file_of_the_last_turn_again_adds_a_version(model, bench, chat):
+    agent = bench.agent(reader=attachments)
+    chat.send(play := model.play("Read."), agent, POLISH)
+    first = bench.settle()
+    chat.reread("miasta.csv", "iso8859-2", agent)
+    second = bench.settle()
+    assert chat.state.history.versions(second.user.id) == [first.user.id, second.user.id] and second.answer == "Read."
+    assert chat.state.history.turns[first.user.id] == tuple(first.entries) and not chat.queue
+    assert [file.encoding for file in second.user.attachments] == ["iso8859-2", ""]
+    assert "iso8859-2" in model.seen(play)[-1]["raw"] and "guessed" not in model.seen(play)[-1]["raw"]
+
+
+def test_an_earlier_file_is_read_again_in_a_new_message_and_stays_so(model, bench, chat, run):
+    agent = bench.agent(reader=attachments)
+    chat.send(model.play("Read."), agent, POLISH)
+    bench.settle()
+    looked_up = bench.ask(model.play({"calls": [call("lookup")]}, "Done.", "Read again.")).calls[0]
+    before = chat.entries
+    chat.reread("miasta.csv", "iso8859-2", agent)
+    (file,) = bench.settle().user.attachments
+    assert chat.entries[: len(before)] == before and file.encoding == "iso8859-2"
+    for twin in (restarted(chat), chats.branch(chat, Result(looked_up.id, "done", "Other"))):
+        assert "Łódź" in run(read_file, twin.context, path="miasta.csv").text
+        assert "Łódź" in run(query_database, twin.context, sql="FROM miasta").text
+
+
+def test_a_file_is_not_read_again_under_a_running_turn(model, bench, chat):
+    agent = bench.agent(reader=attachments)
+    chat.send(model.play({"wait": 60}), agent, POLISH[1:])
+    with pytest.raises(Refused, match="Stop this turn"):
+        chat.reread("pets.md", "iso8859-2", agent)

@@ -146,3 +146,21 @@ def test_a_host_who_opts_in_pays_for_visitors_up_to_the_rate(model, visit):
     assert "On the house." in visitor.text and model.bodies(play)[0]["model"] == "claude-haiku-5-5"
     visitor.ask(refused := model.play("Never."))
     assert "You have used this hour's" in visitor.text and model.seen(refused) == []
+
+
+def test_a_garbled_file_can_be_read_in_another_encoding(model, tab):
+    tab.ask(model.play("Hello."), {"a.log": "Wrocław\n".encode("cp1250"), "plain.log": b"Lodz\n"})
+    assert tab.texts('[data-action="reread"]') == ["Read as…"] and "Western European (cp1252)" in tab.text
+    tab.press("Read as…")
+    assert "1: Wroc³aw" in tab.dialog.code[0].value and tab.buttons("Read it again")[0].disabled
+    tab.set("The encoding of a.log", "cp1250")
+    assert "1: Wrocław" in tab.dialog.code[0].value
+    tab.click("Read it again")
+    assert "Wrocław" in tab.text and "Central European (cp1250)" in tab.text and "Wroc³aw" not in tab.text
+    tab.press("‹")
+    assert "Wroc³aw" in tab.text and "read again as Central European (cp1250), which the tools now use" in tab.text
+
+
+def test_a_warning_shows_once_on_a_card_and_the_model_gets_it_too(model, tab):
+    tab.ask(play := model.play("Hello."), {"a.log": "café\n".encode() * 40 + b"\xff\n"})
+    assert tab.text.count("1 character is not valid") == 1 and "1 character is not valid" in model.seen(play)[0]["raw"]

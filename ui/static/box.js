@@ -1,5 +1,6 @@
 // The input box, which must lose nothing: not to a reload, a refusal, or a connection that has just died.
 const part = name => document.querySelector(`[data-testid="${name}"]`);
+const FAILED_UPLOAD = "\u2063";  // an invisible separator; see ui/web/failed_uploads.py
 
 class Box {
   unheard = [];  // the messages that were sent, and that the server has not counted yet
@@ -15,6 +16,7 @@ class Box {
       } else if (!part("stChatInputSubmitButton").disabled) {
         const message = { text: this.field.value };
         this.unheard.push(message);
+        this.nameFailedUploads();
         // On a touch screen, Enter may only have begun a new line.
         this.field.addEventListener("input", () => {
           if (this.field.value.length > message.text.length) this.unheard = this.unheard.filter(x => x !== message);
@@ -41,6 +43,21 @@ class Box {
 
   get field() { return part("stChatInputTextArea"); }
 
+  // Streamlit leaves out a file that is too large or did not upload, and the server never hears of it.
+  // So its name and Streamlit's reason travel at the end of the message's text.
+  nameFailedUploads() {
+    const chips = document.querySelectorAll('[data-testid="stChatInput"] [data-testid="stFileChip"][aria-invalid]');
+    const notes = [...chips].map(chip => {
+      const name = chip.querySelector('[data-testid="stFileChipName"]').title;
+      return `${FAILED_UPLOAD}${name}${FAILED_UPLOAD}${chip.querySelector('[role="alert"]').textContent}${FAILED_UPLOAD}`;
+    }).join("");
+    if (!notes) return;
+    this.write(this.field.value + notes);
+    setTimeout(() => {  // on a touch screen, Enter may not have sent the message
+      if (this.field?.value.includes(notes)) this.write(this.field.value.replace(notes, ""));
+    });
+  }
+
   // `heard` counts the messages that this session has received, and `returned` holds those that it gives back.
   update({ session, heard, returned }) {
     if (session === this.session) this.unheard.splice(0, heard - this.heard);
@@ -65,10 +82,13 @@ class Box {
     const field = this.field;
     if (!text) return;
     if (!field) return void setTimeout(() => this.putBack(text), 50);
-    // React notices a new value only if it is set through the prototype.
-    const setValue = Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set;
-    setValue.call(field, field.value ? `${text}\n\n${field.value}` : text);
-    field.dispatchEvent(new Event("input", { bubbles: true }));
+    this.write(field.value ? `${text}\n\n${field.value}` : text);
     field.focus();
+  }
+
+  write(text) {
+    // React notices a new value only if it is set through the prototype.
+    Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(this.field, text);
+    this.field.dispatchEvent(new Event("input", { bubbles: true }));
   }
 }

@@ -4,7 +4,8 @@ from markupsafe import Markup
 
 from vitrina.agent.chat import Chat
 from vitrina.agent.storage import inbox
-from vitrina.agent.storage.state import Queued
+from vitrina.agent.storage.state import Queued, Upload
+from vitrina.tools.support import charsets
 from vitrina.ui.render import html
 from vitrina.ui.web.session import Session
 
@@ -40,8 +41,15 @@ def _queued(chat: Chat, queued: Queued) -> Markup:
         state = "Queued until this turn ends"
     buttons.append(html.button("Take back", action="take-back", value=id))
     lines = [html.opening(queued.message.text, 300, 3)]
-    lines += [f"{'Attached' if inbox.holds(file, chat.context) else 'Missing'}: {file.name}" for file in queued.uploads]
+    lines += [f"{_state_of(chat, upload)}: {upload.name}" for upload in queued.uploads]
+    lines += [file.summary for file in queued.message.attachments]
     return _row(state, "\n".join(filter(None, lines)), *buttons)
+
+
+def _state_of(chat: Chat, upload: Upload) -> str:
+    if upload.encoding:
+        return f"To read again as {charsets.label(upload.encoding)}"
+    return "Attached" if inbox.holds(upload, chat.context) else "Missing"
 
 
 def _row(state: str, text: str, *buttons: Markup) -> Markup:

@@ -25,9 +25,10 @@ from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.tour import scripts
 from vitrina.agent.storage import chats, store
 from vitrina.agent.storage.state import State
-from vitrina.agent.transcript import new_id
+from vitrina.agent.transcript import Attachment, new_id
 from vitrina.tools.catalog import catalog
 from vitrina.tools.support.assistants import assistants
+from vitrina.ui.web import failed_uploads
 from vitrina.ui.web.chat_search import ChatSearch
 from vitrina.ui.web.chat_url import ChatUrl
 from vitrina.ui.web.choices import Choices
@@ -148,14 +149,16 @@ class Session:
         except store.Unavailable as error:
             self.notice = f"Saved chats cannot be reached right now: {error}."
 
-    def send(self, text: str, files: Sequence[tuple[str, bytes]] = (), tour: str = "") -> None:
+    def send(
+        self, text: str, files: Sequence[tuple[str, bytes]] = (), tour: str = "", refused: Sequence[Attachment] = ()
+    ) -> None:
         chat = self.chat
         if not chat.state.begun:
             chats.check_room(self.access)
         self.choices.pin_model(chat)
         if tour:
             chat.configure(scripts()[tour].with_its_tools)
-        chat.send(text, self.choices, files, tour)
+        chat.send(text, self.choices, files, tour, refused)
         self.url.wanted = ""
 
     def take_back(self, id: str) -> None:
@@ -199,10 +202,11 @@ class Session:
     def _send_typed(self, message: ChatInputValue) -> None:
         """A message that is refused goes back into the box."""
         self.heard, self.returned = self.heard + 1, {}
+        text, refused = failed_uploads.split(message.text, self.access)
         try:
-            self.send(message.text, [(file.name, file.getvalue()) for file in message.files])
+            self.send(text, [(file.name, file.getvalue()) for file in message.files], refused=refused)
         except Refused as refusal:
-            self.returned = {new_id(): message.text}
+            self.returned = {new_id(): text}
             raise Refused(f"{refusal} Attach your files again, too." if message.files else refusal) from None
 
     def _delete_if_emptied(self) -> None:

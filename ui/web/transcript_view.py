@@ -1,13 +1,16 @@
 """A chat's turns on the page. Only the last turn can change, and only the latest few are drawn."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from vitrina.agent.chat import Chat
 from vitrina.agent.live_updates import snapshot
 from vitrina.agent.storage.history import History
-from vitrina.agent.transcript import Turn, turns
-from vitrina.tools.support.workspace import safe_name
+from vitrina.agent.transcript import Attachment, Turn, User, turns
+from vitrina.tools.support.workspace import chosen_encoding, safe_name
 from vitrina.ui.render import html, versions
+from vitrina.ui.render.attachments import attachment_card
 from vitrina.ui.render.cards import Block
 from vitrina.ui.render.turns import Answer, loop_diagram, question_blocks
 from vitrina.ui.web.painter import BLANK, Painter, leftovers
@@ -66,10 +69,10 @@ def draw(session: Session) -> LastTurn | None:
     before, memory.rendered = memory.rendered, {}  # a turn is rendered once, and kept for as long as it shows
     last = None
     for place, turn in enumerate(shown):
-        missing, is_last = _missing_files(chat, turn), turn is shown[-1]
-        key = chat.id, turn.user.id, missing, None if is_last else (turn.position, len(history.versions(turn.user.id)))
+        files, is_last = tuple(_file_now(chat, file) for file in turn.user.attachments), turn is shown[-1]
+        key = chat.id, turn.user.id, files, None if is_last else (turn.position, len(history.versions(turn.user.id)))
         question, answer = memory.rendered[key] = before.get(key) or (
-            html.merged(question_blocks(turn.user, missing)),
+            _question(turn.user, files),
             Answer() if is_last else _finished(turn, history),
         )
         with box.chat_message("user", avatar=":material/person:"):
@@ -85,10 +88,23 @@ def draw(session: Session) -> LastTurn | None:
     return last
 
 
-def _missing_files(chat: Chat, turn: Turn) -> frozenset[str]:
-    """The attached files that are gone, after an import or a wiped disk. Images are kept in the transcript."""
-    names = (file.name for file in turn.user.attachments if not (file.failed or file.image))
-    return frozenset(name for name in names if not (chat.folder / "workspace" / safe_name(name)).is_file())
+def _file_now(chat: Chat, file: Attachment) -> tuple[bool, str]:
+    """Whether an attached file is gone, after an import or a wiped disk, and the encoding chosen for it, if any."""
+    if file.failed or file.image:  # images are kept in the transcript
+        return False, ""
+    place = chat.folder / "workspace" / safe_name(file.name)
+    if not place.is_file():
+        return True, ""
+    return False, chosen_encoding(place, chat.context) if file.encoding else ""
+
+
+def _question(user: User, files: tuple[tuple[bool, str], ...]) -> list[Block]:
+    """The person's message. Unlike those of an export, its cards have buttons, and say what became of each file."""
+    cards = [
+        attachment_card(file, missing, buttons=True, chosen=chosen)
+        for file, (missing, chosen) in zip(user.attachments, files, strict=True)
+    ]
+    return html.merged([*question_blocks(replace(user, attachments=())), *cards])
 
 
 def _finished(turn: Turn, history: History) -> list[Block]:
