@@ -6,11 +6,16 @@ from typing import Annotated
 from pydantic import Field
 
 from vitrina import Figure, Output, ToolError, tool
-from vitrina.tools.support.services import get_json, number
+from vitrina.tools.support.services import Answer, fetch, number, unreadable
 
 URL = "https://api.frankfurter.dev/v2"
 
 Currency = Annotated[str, Field(pattern="^[A-Za-z]{3}$")]
+
+
+class Rate(Answer):
+    rate: float = Field(ge=0, lt=1e30)  # A tiny rate comes rounded to 0.
+    date: dt.date
 
 
 @tool
@@ -40,6 +45,8 @@ def _rate(base: str, quote: str, date: dt.date | None) -> tuple[float, str]:
     rate, day = _request(base, quote, date)
     if rate < 1:  # Small rates come rounded to as few as two digits; the reverse pair keeps five.
         reverse, day = _request(quote, base, date)
+        if reverse < 0.5:  # A rate and its reverse cannot both be small.
+            raise unreadable("Frankfurter", "rate")
         rate = 1 / reverse
     if date and day != str(date):
         day += f", as {date} has no rate of its own"
@@ -51,5 +58,5 @@ def _request(base: str, quote: str, date: dt.date | None) -> tuple[float, str]:
         404: f"Frankfurter has no {base} to {quote} rate for {date or 'today'}. Check the codes, or try another date.",
         422: f"Frankfurter does not know {base} or {quote}. Use ISO 4217 codes, such as USD, EUR or MXN.",
     }
-    answer = get_json("Frankfurter", f"{URL}/rate/{base}/{quote}", {"date": date}, advice)
-    return answer["rate"], answer["date"]
+    answer = fetch(Rate, "Frankfurter", f"{URL}/rate/{base}/{quote}", {"date": date}, advice)
+    return answer.rate, str(answer.date)

@@ -7,9 +7,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from vitrina import Link, Links, Output, ToolError, tool
+from vitrina.tools.support.services import Answer, checked
 
 ENGINES = "duckduckgo,yahoo,startpage"  # Left to itself, ddgs asks two encyclopedias first.
+SERVICE = "DuckDuckGo, Yahoo or Startpage"
 TIMEOUT = 5
+
+
+class Hit(Answer):
+    title: str
+    href: str
+    body: str
 
 
 @tool
@@ -32,18 +40,22 @@ def web_search(
         raise ToolError("The query is empty. Give some words to search for.")
     limit = within[0] if within else None  # ddgs wants "d", "w", "m" or "y".
     try:
-        hits = DDGS(timeout=TIMEOUT).text(query, max_results=max_results, timelimit=limit, backend=ENGINES)
+        answer = DDGS(timeout=TIMEOUT).text(query, max_results=max_results, timelimit=limit, backend=ENGINES)
     except TimeoutException:
-        raise ToolError("The search engines did not answer in time. Try once more.") from None
+        raise ToolError(f"No answer came in time from {SERVICE}. Try once more.") from None
     except DDGSException:
-        hits = []
-    links = [Link(hit["title"], hit["href"], hit["body"]) for hit in hits if re.match("https?://", hit["href"])]
+        answer = []
+    hits = [checked(Hit, SERVICE, hit) for hit in answer]
+    links = [Link(hit.title, hit.href, hit.body) for hit in hits if re.match("https?://", hit.href)]
     if not links:
         if _nothing_matches(query, limit):
             return Output("No pages match. Try fewer or other words. Source: DuckDuckGo.")
-        raise ToolError("The search failed: the engines are blocking requests or cannot be reached. Tell the person.")
+        raise ToolError(
+            f"The search failed: no results could be read from {SERVICE}. "
+            "They may be blocking requests, or be out of reach. Tell the person."
+        )
     found = (f"{number}. {link.title}\n{link.url}\n{link.snippet}" for number, link in enumerate(links, 1))
-    return Output("\n\n".join([f"From DuckDuckGo, Yahoo or Startpage on {dt.date.today()}:", *found]), Links(links))
+    return Output("\n\n".join([f"From {SERVICE} on {dt.date.today()}:", *found]), Links(links))
 
 
 def _nothing_matches(query: str, limit: str | None) -> bool:

@@ -95,7 +95,41 @@ def test_a_missing_value_is_unknown_and_not_zero(run):
 )
 def test_the_likeliest_place_is_chosen_and_named(run, servers, arguments, place):
     assert run(get_weather, **arguments).displays[0].label == place
-    assert places.describe(PLACES[int(servers[1].requests[0].query["latitude"])]) == place
+    assert places.describe(places.Place(**PLACES[int(float(servers[1].requests[0].query["latitude"]))])) == place
+
+
+def sky(run, servers, code):
+    def answer(request):
+        forecast = forecaster(request)
+        forecast["current"]["weather_code"] = forecast["daily"]["weather_code"][0] = code
+        return forecast
+
+    servers[1].answer = answer
+    figure, table = run(get_weather, city="Madrid").displays
+    assert figure.caption.startswith(table.rows[0][1])
+    return table.rows[0][1]
+
+
+def test_every_code_that_the_service_sends_has_words_of_its_own(run, servers):
+    codes = [0, 1, 2, 3, 45, 48, 51, 53, 55, 56, 57, 61, 63, 65, 66, 67, 71, 73, 75, 77, 80, 81, 82, 85, 86]
+    codes += [95, 96, 97, 99]
+    words = {sky(run, servers, code) for code in codes}
+    assert len(words) == len(codes) and not any("unknown" in text or "code" in text for text in words)
+
+
+@pytest.mark.parametrize(("code", "words"), [(97, "Heavy thunderstorm"), (3.0, "Overcast"), (4, "WMO weather code 4")])
+def test_a_code_is_put_in_words_or_else_given_as_it_came(run, servers, code, words):
+    assert sky(run, servers, code) == words
+
+
+def test_an_answer_of_another_kind_is_not_taken_for_no_match(run, servers):
+    servers[0].answer = {"status": "maintenance"}
+    assert "Open-Meteo sent an answer that cannot be read: results is missing" in run(get_weather, city="Madrid").text
+
+
+def test_only_the_chosen_place_needs_coordinates(run, servers):
+    servers[0].answer = {"results": [PLACES[0], {"name": "Madridejos"}]}
+    assert run(get_weather, city="Madrid").text.startswith("Madrid, Spain: 10°C")
 
 
 def test_namesakes_are_mentioned(run):

@@ -1,13 +1,43 @@
-"""Helpers for tools that call a web API: making a JSON request, and formatting a number."""
+"""Helpers for tools that call a web API: making a JSON request, checking the answer, and formatting a number."""
 
+import json
 import math
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from vitrina import ToolError
 
 TIMEOUT = 8
+
+
+class Answer(BaseModel, strict=True, allow_inf_nan=False, defer_build=True):
+    """Subclass this to declare the fields that a tool reads from a service. Any others are ignored."""
+
+
+A = TypeVar("A", bound=Answer)
+
+
+def fetch(
+    shape: type[A], service: str, url: str, params: Mapping[str, Any], advice: Mapping[int, str] | None = None
+) -> A:
+    """GET a JSON object as `get_json` does, and check that it has the fields of `shape`."""
+    return checked(shape, service, get_json(service, url, params, advice))
+
+
+def checked(shape: type[A], service: str, answer: object) -> A:
+    """Read JSON data as `shape`. A field that is missing or has the wrong type raises ToolError."""
+    try:
+        return shape.model_validate_json(json.dumps(answer))  # In strict mode, only JSON may give a date as text.
+    except ValidationError as error:
+        raise unreadable(service, ".".join(map(str, error.errors()[0]["loc"]))) from None
+
+
+def unreadable(service: str, field: str = "") -> ToolError:
+    detail = f": {field} is missing or invalid" if field else ""
+    return ToolError(f"{service} sent an answer that cannot be read{detail}. Tell the person to try again later.")
 
 
 def get_json(service: str, url: str, params: Mapping[str, Any], advice: Mapping[int, str] | None = None) -> Any:
@@ -34,7 +64,7 @@ def get_json(service: str, url: str, params: Mapping[str, Any], advice: Mapping[
     except ValueError:
         answer = None
     if not (answer and isinstance(answer, dict)):
-        raise ToolError(f"{service} sent an answer that cannot be read. Tell the person to try again later.")
+        raise unreadable(service)
     return answer
 
 
