@@ -83,8 +83,10 @@ class Store(Database):
 
         def work() -> list[str]:
             self.sql("DELETE FROM counters WHERE made < ?", time() - 2 * 86400)
-            statement = "DELETE FROM chats WHERE person <> 'owner' AND updated < ? RETURNING id"
-            return [row[0] for row in self.sql(statement, before).fetchall()]
+            # RETURNING would need SQLite 3.35. Each delete checks again, as another server may have just used the chat.
+            old = "FROM chats WHERE person <> 'owner' AND updated < ?"
+            ids = [row[0] for row in self.sql(f"SELECT id {old} ORDER BY id", before).fetchall()]
+            return [id for id in ids if self.sql(f"DELETE {old} AND id = ?", before, id).rowcount]
 
         expired = self.submit(lambda: self.transact(work)).result()  # No timeout: only the background clean-up waits.
         if expired:

@@ -5,6 +5,7 @@ import sqlite3
 import weakref
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from time import time
 
 import pytest
 
@@ -148,6 +149,20 @@ def test_visitors_chats_expire_and_idle_ones_leave_memory(database, monkeypatch)
     gc.collect()
     assert gone() is None and titles(database, "ana") == [] and not folder.exists()
     assert chats.find(OWNER, id).turn.user.text == "Ours"
+
+
+def test_a_chat_that_is_used_while_it_expires_is_kept(database, monkeypatch):
+    used, idle, sql = saved(ANA, "Used"), saved(ANA, "Idle"), database.sql
+    database.flush()
+
+    def use_it_just_before_the_delete(statement, *values):
+        if statement.startswith("DELETE FROM chats"):
+            sql("UPDATE chats SET updated = ? WHERE id = ?", time() + 120, used.id)
+        return sql(statement, *values)
+
+    monkeypatch.setattr(database, "sql", use_it_just_before_the_delete)
+    assert database.expire(time() + 60) == [idle.id]
+    assert titles(database, "ana") == ["Used"]
 
 
 def test_a_call_that_two_processes_allow_runs_once(model, bench, database):
