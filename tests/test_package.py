@@ -1,8 +1,10 @@
 """`vitrina` is one package, and leaves every other name to its users. test_installed.py repeats this on a wheel."""
 
 import os
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,12 @@ def python(*words, folder, **settings):
     """With our folder first on the path, as `streamlit run` has it."""
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | settings
     return subprocess.run([sys.executable, *words], cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_the_only_minor_release_of_streamlit_that_is_allowed_is_the_one_that_the_tests_run_on():
+    major, minor = map(int, version("streamlit").split(".")[:2])
+    bound = rf"^streamlit>={major}\.{minor}(\.\d+)?,<{major}\.{minor + 1}\s"
+    assert re.search(bound, (ROOT / "requirements.txt").read_text("utf-8"), re.MULTILINE), version("streamlit")
 
 
 def test_every_public_name_can_be_imported_and_no_other():
