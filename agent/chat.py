@@ -33,7 +33,7 @@ from vitrina.agent.storage.state import Queued, State, Upload, tidy_title
 from vitrina.agent.storage.store import Record
 from vitrina.agent.transcript import Attachment, Decision, Halt, Result, Resume, User, encodable, last_setup
 
-_busy_chats: set[Chat] = set()
+busy_chats: set[Chat] = set()
 
 
 class Chat(Conversation):
@@ -59,7 +59,7 @@ class Chat(Conversation):
     @property
     def busy(self) -> bool:
         """Whether something will happen without the person."""
-        return self in _busy_chats
+        return self in busy_chats
 
     @property
     def waiting(self) -> bool:
@@ -328,16 +328,16 @@ class Chat(Conversation):
 
     def _set_busy(self, busy: bool) -> None:
         if busy:
-            _busy_chats.add(self)
+            busy_chats.add(self)
         else:
-            _busy_chats.discard(self)
+            busy_chats.discard(self)
         self.notify()
 
     @on_loop
     def _check_limits(self, text: str, queueing: bool = False) -> None:
         if self.deleted.is_set():
             raise Refused("That chat has been deleted.")
-        others = [chat.access for chat in _busy_chats if chat is not self]
+        others = [chat.access for chat in busy_chats if chat is not self]
         size = self.record.size if self.record else 0
         limits.admit(self.access, len(text), len(self.queue) if queueing else 0, size, others)
 

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-oldest=3.34.0
+oldest=3.26.0
 micromamba create --yes --quiet --prefix "$work/sqlite" --override-channels -c conda-forge "sqlite=$oldest"
 # The system's library comes second. It only supplies the newer functions that Python links to and we never call.
 libraries="$work/sqlite/lib/libsqlite3.so.0 /usr/lib/$(uname -m)-linux-gnu/libsqlite3.so.0"

@@ -7,7 +7,7 @@ from time import time
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakSet
 
-from vitrina.agent.chat import _busy_chats
+from vitrina.agent.chat import busy_chats
 from vitrina.agent.errors import ToolError
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting.access import Access
@@ -143,7 +143,7 @@ class Server:
     def _disconnect_when_unused(self) -> None:
         if not self._closed:
             return
-        if self._calls or any(chat.folder in self._chats for chat in _busy_chats):
+        if self._calls or any(chat.folder in self._chats for chat in busy_chats):
             asyncio.get_running_loop().call_later(0.2, self._disconnect_when_unused)
         else:
             self._disconnect(CLOSED)

@@ -1,5 +1,7 @@
 """The card of an attached file: whether it was read, how, and a preview."""
 
+from dataclasses import replace
+
 from markupsafe import Markup
 
 from vitrina.agent.transcript import Attachment
@@ -24,7 +26,8 @@ def attachment_card(file: Attachment, missing: bool = False, buttons: bool = Fal
     notes = {display.text for display in file.displays if display.kind == "note"}  # they show among the displays
     summary = "\n".join(line for line in file.summary.split("\n") if line not in notes).strip()
     image = [file.image] if file.image and file.image not in file.displays else []
-    shown = displays.pieces([*file.displays, *image])
+    previews = [replace(each, partial=True) if each.kind == "table" else each for each in file.displays]
+    shown = displays.pieces([*previews, *image])
     return card([top, html.tag("div", "v-why", html.folded(summary)), *shown, _encoding(file, buttons and not missing)])
 
 

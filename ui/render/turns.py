@@ -1,7 +1,7 @@
 """A turn as a list of blocks. Live and finished turns, in the page and in exports, all come from here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
@@ -24,9 +24,10 @@ UNSEEN_IMAGES = "This model does not take images, so your message went without t
 TONES: dict[str, html.Tone] = {"fault": "error", "limit": "warning"}
 
 
-def question_blocks(user: User, missing: Collection[str] = ()) -> list[Block]:
-    """`missing` names the attached files that the chat no longer has."""
-    cards = [attachment_card(file, file.name in missing) for file in user.attachments]
+def question_blocks(user: User, cards: Sequence[Block] | None = None) -> list[Block]:
+    """`cards` are those of the attached files, if they need buttons or notes."""
+    if cards is None:
+        cards = [attachment_card(file) for file in user.attachments]
     orders = [order.get("order") for order in effects([user], CANCELLED)]
     notes = [html.note(f"{order} was cancelled in this chat, though no turn shows it.") for order in orders]
     return [html.tag("div", "v-question", html.folded(user.text)), *cards, *notes]

@@ -67,7 +67,7 @@ class Session:
         self._pending = current_tab().pending
         self._acting = threading.Lock()  # a run that has been replaced may still be at work
         _keep_open(self.servers, self.id)
-        self.attempt(self.servers.add_host_servers)
+        self.servers.add_host_servers()
         if self.access.owner and (model := providers.default_model()):
             self.attempt(lambda: providers.find(model))  # a misspelt VITRINA_MODEL
         _sessions[self.id] = self
@@ -138,7 +138,7 @@ class Session:
         """Whether anything at all has changed that this tab shows."""
         moved_on = self.painted not in (None, (self.chat.position, self.chat.busy))
         can_open = bool(self.url.wanted) and not store.current().outage
-        return moved_on or can_open or self.has_changed()
+        return moved_on or can_open or self.drawn_servers != self.servers.status or self.has_changed()
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Run an action. If it is refused, the page shows why."""
@@ -194,7 +194,7 @@ class Session:
         self.dialog = lambda: dialog(self, *args)
 
     def _load_catalog(self) -> None:
-        self.drawn_servers = [server.state for server in self.servers.servers]
+        self.drawn_servers = self.servers.status
         self.catalog = self.choices.catalog = catalog(self.access, self.servers)
         self.choices.assistants, problems = assistants(self.access)
         self.problems = self.catalog.problems + problems

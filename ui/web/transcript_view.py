@@ -1,7 +1,5 @@
 """A chat's turns on the page. Only the last turn can change, and only the latest few are drawn."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from vitrina.agent.chat import Chat
@@ -104,7 +102,7 @@ def _question(user: User, files: tuple[tuple[bool, str], ...]) -> list[Block]:
         attachment_card(file, missing, buttons=True, chosen=chosen)
         for file, (missing, chosen) in zip(user.attachments, files, strict=True)
     ]
-    return html.merged([*question_blocks(replace(user, attachments=())), *cards])
+    return html.merged(question_blocks(user, cards))
 
 
 def _finished(turn: Turn, history: History) -> list[Block]:

@@ -38,8 +38,7 @@ def start(session: Session) -> None:
     while any(server.state == "connecting" for server in session.servers.servers):
         session.servers.wait(0.1)
         allow_interruption()
-    servers = [server.state for server in session.servers.servers]
-    if shown != (session.client.known_models, problem(session)) or session.drawn_servers != servers:
+    if shown != (session.client.known_models, problem(session)) or session.drawn_servers != session.servers.status:
         st.rerun()
 
 

@@ -129,7 +129,7 @@ def check_picture(chart, drawable, svg, layout):
 
 @given(any_chart())
 def test_the_echarts_option_carries_the_data(chart):
-    option = json.loads(json.dumps(charts.echarts_option(chart), allow_nan=False))
+    option = json.loads(json.dumps(charts.option_and_heights(chart)[0], allow_nan=False))
     assert [(series["name"], series["type"]) for series in option["series"]] == [
         (name, chart.style) for name in chart.series
     ]
@@ -150,7 +150,7 @@ def test_the_echarts_option_carries_the_data(chart):
 @example([5e-324], "line")
 def test_any_float_fits_on_its_axis(values, style):
     chart = Chart(style, values, {"s": values})
-    json.dumps(charts.echarts_option(chart), allow_nan=False)
+    json.dumps(charts.option_and_heights(chart)[0], allow_nan=False)
     charts.svg(chart)
     layout = lay_out(data_of(chart), DESKTOP)
     axis = layout.across if layout.sideways else layout.down

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 
 # Stop words. Those that carry meaning in one of the other two languages, such as "son", "sin" and "mes", are left out.
 COMMON = {
@@ -47,9 +48,14 @@ def language(some: list[str]) -> str:
 
 def stems(some: list[str], language: str) -> list[str]:
     """Return the words' stems, prefixed with their language so that they never match another language's."""
-    import Stemmer
+    return [_stem(word, language) for word in some]
 
-    return [language[:2] + stem for stem in Stemmer.Stemmer(language, 0).stemWords(some)]
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str, language: str) -> str:
+    import snowballstemmer
+
+    return f"{language[:2]}{snowballstemmer.stemmer(language).stemWord(word)}"  # A stemmer is not thread-safe.
 
 
 def forms(word: str) -> list[str]:

@@ -3,7 +3,7 @@
 `layout.py` decides where everything goes, and both of them draw what it decided.
 """
 
-from vitrina.ui.render.charts.echarts import echarts_option
+from vitrina.ui.render.charts.echarts import option_and_heights
 from vitrina.ui.render.charts.picture import svg
 
-__all__ = ["echarts_option", "svg"]
+__all__ = ["option_and_heights", "svg"]

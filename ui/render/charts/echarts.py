@@ -22,10 +22,6 @@ from vitrina.ui.render.charts.looks import STRIPE_COLOUR, STRIPE_WIDTH, look
 TEXT = {"fontSize": FONT, "lineHeight": LINE, "fontWeight": "normal"}
 
 
-def echarts_option(chart: Chart, stacked: bool = False) -> Json:
-    return option_and_heights(chart, stacked)[0]
-
-
 def option_and_heights(chart: Chart, stacked: bool = False) -> tuple[Json, list[int]]:
     """The option, and the height that it needs at each of `WIDTHS`."""
     data = data_of(chart, stacked)
