@@ -3,6 +3,7 @@
 from typing import Literal
 
 from vitrina import Output, Table, ToolContext, tool
+from vitrina.agent.displays import Note
 from vitrina.tools.support.tables import plotting, sources
 from vitrina.tools.support.tables.results import select
 
@@ -33,7 +34,8 @@ async def query_database(sql: str, context: ToolContext) -> Output:
     """
     result = await select(sql, context, MAX_ROWS)
     advice = " There are more: aggregate, filter, or page with OFFSET." if result.more else ""
-    return Output(f"{result.caption}.{advice}\n{result.csv}", Table(result.columns, result.rows, result.caption))
+    text = "\n".join([f"{result.caption}.{advice}", *result.doubts, result.csv])
+    return Output(text, *map(Note, result.doubts), Table(result.columns, result.rows, result.caption))
 
 
 @tool(computed=True)

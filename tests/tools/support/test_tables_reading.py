@@ -1,11 +1,13 @@
 """How files as people save them are read. The engine runs in this process here, which is quicker."""
 
+import json
 import sqlite3
 import zipfile
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 from itertools import count
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import pytest
@@ -35,7 +37,7 @@ def read_all(tmp_path, monkeypatch):
             table["name"]: Read(
                 {column["name"]: [row[at] for row in table["preview"]] for at, column in enumerate(table["columns"])},
                 {column["name"]: column["type"] for column in table["columns"]},
-                " ".join(table["notes"] + reply["remarks"]),
+                " ".join(table["warnings"] + table["notes"] + reply["remarks"]),
             )
             for table in reply["tables"]
         }
@@ -212,6 +214,8 @@ def test_any_date_is_found_again_under_the_order_that_it_was_written_in(day):
         "name,city,note\nAna,,\nBob,,\n\nEva,Köln,new\nDan,,\n",
         "id,n,note\n1,1,x\n2,2,y\n3,3,\n",
         "sex,size,n\nm,L,-\nf,S,2\nf,M,4\n",
+        "Name of the student,Score 2026\nAna,pending\nBob,4\nEva,3\n",
+        "name,city,age\nAna,Rome,3\nBob,Leeds,40\nEva,Köln,31\nMaría del Carmen López,,\n",
         "name\nSmith, John\nAna\nBob\nEva\n",
     ],
 )
@@ -237,6 +241,12 @@ def test_a_total_is_told_from_a_company_of_that_name_by_adding_up(read):
         ("Zone,In,,Out,\n,A,B,A,B\nN,1,3,5,7\n", {"zone": ["N"], "in_a": [1], "in_b": [3], "out_a": [5], "out_b": [7]}),
         ("Año,Order,x,X,IVA %\n1,2,4,8,9\n", {"año": [1], "order_": [2], "x": [4], "x_2": [8], "iva_pct": [9]}),
         ("importe\n1,5\n2,25\n", {"importe": [1.5, 2.25]}),
+        ("Informe de ventas;Enero 2026\nZona;Importe\nN;5\nS;7\n", {"zona": ["N", "S"], "importe": [5, 7]}),
+        (
+            "Zone,2025,2026\n,plan,real\nN,5,7\nS,6,9\n",
+            {"zone": ["N", "S"], "_2025_plan": [5, 6], "_2026_real": [7, 9]},
+        ),
+        ("Zone,Sales,\n,2025,2026\nN,5,7\nS,6,9\n", {"zone": ["N", "S"], "sales_2025": [5, 6], "sales_2026": [7, 9]}),
         ("a,b\n", {"a": [], "b": []}),
         ('a,b\n"x\r\ny","say ""hi"""\np\x1fq,\x1dz\n', {"a": ["x\ny", "p\x1fq"], "b": ['say "hi"', "z"]}),
         ('a,b\n"Big" Al,5" nail\nBo,x\n', {"a": ["Big Al", "Bo"], "b": ['5" nail', "x"]}),
@@ -272,7 +282,7 @@ def test_a_file_that_is_no_table_is_refused_with_the_cause(read, text, cause):
 
 
 def workbook(path, sheets, merge=""):
-    """A minimal XLSX file. A tuple is a cell's attributes and content; style 1 is a date, and 2 is 00000."""
+    """A minimal XLSX file. A tuple is a cell's attributes and content; styles 1 to 4 are a date, 00000, 0% and 0"%"."""
     main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
     office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     links = '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{}</Relationships>'
@@ -296,8 +306,10 @@ def workbook(path, sheets, merge=""):
         archive.writestr("xl/_rels/workbook.xml.rels", links.format("".join(parts)))
         archive.writestr(
             "xl/styles.xml",
-            f'<styleSheet {main}><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>'
-            '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>',
+            f'<styleSheet {main}><numFmts><numFmt numFmtId="164" formatCode="00000"/>'
+            '<numFmt numFmtId="165" formatCode="0&quot;%&quot;"/></numFmts>'
+            '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="9"/>'
+            '<xf numFmtId="165"/></cellXfs></styleSheet>',
         )
         for at, rows in enumerate(sheets.values(), 1):
             data = "".join(line(number, row) for number, row in enumerate(rows, 1))
@@ -348,5 +360,123 @@ def test_a_database_keeps_every_row_and_names_what_it_leaves_out(tmp_path, read_
     assert list(tables) == ["line_items", "blank"]
     assert (items.columns["label"], items.columns["rate"]) == (["a", "1.5", "Total"], [1.234, 2.345, 3.579])
     assert (items.types["day"], items.columns["photo"][0]) == ("DATE", "(2 bytes of binary data)")
+    assert 'may be totals that a sum would count twice: row 3 "3 | Total' in items.notes
     assert tables["blank"].columns == {"a": [None]}
     assert '"recent" is a view' in items.notes
+
+
+@pytest.mark.parametrize("corner", [["Zone", "", ""], ["", "", "Zone"], ["Zone"] * 3])
+def test_a_header_of_three_rows_names_each_column(read, corner):
+    header = ["2025,,,,2026,,,", "In,,Out,,In,,Out,", "A,B,A,B,A,B,A,B"]
+    lines = [
+        "Stock,,,,,,,,",
+        *map(",".join, zip(corner, header, strict=True)),
+        "N,4,1,5,9,2,6,5,3",
+        "S,2,7,1,8,2,8,1,8",
+    ]
+    table = read("\n".join(lines))
+    names = [f"_{year}_{way}_{kind}" for year in (2025, 2026) for way in ("in", "out") for kind in "ab"]
+    assert list(table.columns) == ["zone", *names]
+    assert table.columns["_2026_out_b"] == [3, 8]
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "Checked\n,by hand\n,,on the,last\n,,,day\n",
+        "All prices are without tax and may change\n",
+        "\nPrinted:,2026-01-05\n",
+        "Total,,55\n(1) Counted twice\nAsk Ana\n",
+        "Total: 10 items\n",
+        "Notes:\nfragile\n",
+    ],
+)
+def test_notes_below_a_table_are_no_rows(read, notes):
+    table = read("item,shelf,units,kind\n" + "".join(f"item {n},top,{n},dry\n" for n in range(1, 11)) + notes)
+    assert table.columns["units"] == list(range(1, 11))
+    assert "Set aside as footnotes" in table.notes
+
+
+def test_a_group_that_is_named_once_is_filled_down(read):
+    table = read("land;zone;who;n\nES;N;Ana;5\n;;Luis;8\n;S;Eva;2\n;;Pol;4\nTotal ES;;;19\nPT;N;Rui;7\n;;Inês;1\n")
+    assert table.columns["land"] == ["ES"] * 4 + ["PT"] * 2
+    assert table.columns["zone"] == ["N", "N", "S", "S", "N", "N"]
+    assert "Filled down, as each group is named only in its first row: land (4 cell(s))" in table.notes
+
+
+def test_a_first_column_that_merely_has_gaps_is_not_filled(read):
+    table = read("title,who,n\nDr,Ana,5\n,Bob,8\nDr,Eva,2\n,Dan,4\n")
+    assert table.columns["title"] == ["Dr", None, "Dr", None]
+    assert "title is NULL in 2 row(s)" in table.notes
+
+
+def test_a_percentage_has_one_value_in_a_workbook_and_in_a_csv_file(tmp_path, read_all, read):
+    cells = [(' s="3"', "<v>0.21</v>"), (' s="3"', "<v>0.07</v>"), (' s="4"', "<v>21</v>"), (' s="4"', "<v>7</v>")]
+    rows = [["item", "vat", "suffixed"], ["Tea", cells[0], cells[2]], ["Rye", cells[1], cells[3]]]
+    book = read_all(workbook(tmp_path / "a.xlsx", {"a": rows}), "xlsx")["a"]
+    text = read("item,vat\nTea,21%\nRye,7%\n")
+    assert book.columns["vat"] == text.columns["vat"] == book.columns["suffixed"] == [21, 7]
+    assert all("vat is in %, so 21 means 21%" in table.notes for table in (book, text))
+
+
+def test_a_percentage_among_amounts_is_not_added_to_them(tmp_path, read_all):
+    rows = [["line", "q1"], ["Margin", (' s="3"', "<v>0.4</v>")], ["Sales", 900.5], ["Costs", 540], ["Tax", 70]]
+    table = read_all(workbook(tmp_path / "a.xlsx", {"a": rows}), "xlsx")["a"]
+    assert (table.columns["q1"][0], table.columns["q1_as_number"]) == ("40%", [None, 900.5, 540, 70])
+
+
+def test_a_workbook_whose_zip_headers_disagree_on_a_time_is_read(tmp_path, read_all):
+    path = workbook(tmp_path / "a.xlsx", {"a": [["item", "units"], ["tea", 3], ["milk", 4]]})
+    data = bytearray(path.read_bytes())
+    data[10] ^= 1
+    path.write_bytes(data)
+    assert read_all(path, "xlsx")["a"].columns["units"] == [3, 4]
+
+
+@pytest.mark.parametrize("form", ["xls", "ods"])
+def test_the_older_and_the_open_format_read_as_they_look_on_screen(read_all, form):
+    table = read_all(Path(__file__).with_name("files") / f"sales.{form}", form)["sales"]
+    assert table.columns == {
+        "zone": ["North", "North", "South"],
+        "zip": ["08012", "28004", "17001"],
+        "day": ["2026-03-04", "2026-03-05", "2026-03-06"],
+        "amount": [1200.5, 800.25, 10],
+        "vat": [21, 21, 7.5],
+    }
+    assert 'totals: row 7 "Total | 2010.75"' in table.notes
+
+
+def test_json_records_become_rows_with_a_column_for_every_key(tmp_path, read_all):
+    records = [
+        {"id": 1, "price": 1.234, "at": {"city": "León"}, "tags": ["a", "é"], "paid": True},
+        {"price": 2, "id": 2, "at": {"city": "\ud83d"}, "paid": False, "day": "2026-03-04"},
+    ]
+    (path := tmp_path / "a.json").write_text(json.dumps(records, indent=1), "utf-8-sig")
+    assert read_all(path, "json")["a"].columns == {
+        "id": [1, 2],
+        "price": [1.234, 2],
+        "at_city": ["León", "?"],
+        "tags": ['["a", "é"]', None],
+        "paid": [True, False],
+        "day": [None, "2026-03-04"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("codec", "word"),
+    [
+        *[("cp932", "表示ソ"), ("gb18030", "北京亅"), ("big5", "許功蓋會"), ("cp949", "서울"), ("cp1251", "Москва")],
+        *[("cp1253", "Αθήνα"), ("cp1255", "חיפה"), ("cp1256", "دبي"), ("cp1250", "Łódź")],
+    ],
+)
+def test_text_is_read_in_whichever_encoding_is_named(tmp_path, codec, word):
+    (path := tmp_path / "a.csv").write_bytes(f"place|n\n{word}|5\n".encode(codec))
+    [table] = ingest.run(10**9, str(path), "text", codec, str(tmp_path / "a.duckdb"), [], 9)["tables"]
+    assert table["preview"] == [[word, 5]]
+
+
+def test_a_stray_byte_is_replaced_and_counted(tmp_path, read_all):
+    (path := tmp_path / "a.csv").write_bytes("zona;n\nCádiz;1\n".encode() + b"Arag\xf3n;3\n")
+    table = read_all(path, "text")["a"]
+    assert table.columns["zona"] == ["Cádiz", "Arag\ufffdn"]
+    assert "1 character(s) could not be decoded" in table.notes

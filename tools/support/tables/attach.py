@@ -1,14 +1,18 @@
 """Turns an attached file into SQL tables that the chat can query."""
 
 import asyncio
+import json
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 from weakref import WeakValueDictionary
+from zipfile import ZipFile
 
 from vitrina import Output, Table, ToolContext, ToolError
+from vitrina.agent.displays import Note
 from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.transcript import Json, encodable
 from vitrina.tools.support.archives import OLE, check_zip
@@ -17,12 +21,27 @@ from vitrina.tools.support.tables.process import run_job
 from vitrina.tools.support.tables.sources import Source
 from vitrina.tools.support.workspace import encoding_of
 
-TEXT, WORKBOOK, DATABASE = (".csv", ".tsv"), (".xlsx", ".xlsm"), (".sqlite", ".sqlite3", ".db")
+TEXT, WORKBOOK, DATABASE = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls", ".ods"), (".sqlite", ".sqlite3", ".db")
 SUFFIXES = TEXT + WORKBOOK + DATABASE
 SECONDS = 120
 PREVIEWS = 10
+RECORD, EMPTY_RECORD = object(), object()
 
 _loading: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+
+
+def is_table(path: Path) -> bool:
+    """Whether the file is one for `load`. A JSON file is only if it holds an array of records."""
+    if path.suffix.lower() != ".json":
+        return path.suffix.lower() in SUFFIXES
+    data = path.read_bytes()
+    try:
+        # Each object shrinks to a marker as soon as it is parsed, so a large file takes little memory.
+        text = data.decode(json.detect_encoding(data), errors="replace")
+        found = json.loads(text, object_pairs_hook=lambda pairs: RECORD if pairs else EMPTY_RECORD)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(found, list) and RECORD in found and all(each in (RECORD, EMPTY_RECORD) for each in found)
 
 
 def load(path: Path, context: ToolContext) -> Output:
@@ -57,10 +76,13 @@ def _identify(path: Path, context: ToolContext) -> Json:
         return {"form": "sqlite", "encoding": ""}
     if path.suffix.lower() in DATABASE:
         raise ToolError(f"{path.name} is not a SQLite database, or is encrypted or damaged.")
-    if path.suffix.lower() in WORKBOOK or start.startswith((b"PK\3\4", OLE)):
+    if start.startswith(OLE):
+        return {"form": "xls", "encoding": ""}
+    if start.startswith(b"PK\3\4") or path.suffix.lower() in (".xlsx", ".xlsm", ".ods"):
         check_zip(path)
-        return {"form": "xlsx", "encoding": ""}
-    return {"form": "text", "encoding": encoding_of(path, context)}
+        with ZipFile(path) as archive:
+            return {"form": "ods" if "content.xml" in archive.namelist() else "xlsx", "encoding": ""}
+    return {"form": "json" if path.suffix.lower() == ".json" else "text", "encoding": encoding_of(path, context)}
 
 
 async def _load(path: Path, form: Json, context: ToolContext) -> Output:
@@ -83,12 +105,16 @@ def _keep(file: str, target: Path, reply: Json, before: list[Source], context: T
     # A new name each time, since Windows cannot replace a file that a query has open.
     store = f"{uuid4().hex}.duckdb"
     shutil.move(target, sources.folder(context) / store)
-    tables, previews = [], []
+    tables, previews, summaries, warned = [], [], [], []
     for record in reply["tables"]:
-        sheet, preview = record.pop("sheet"), record.pop("preview")
+        sheet, preview, warnings = record.pop("sheet"), record.pop("preview"), record.pop("warnings")
         origin = encodable(f"{file} ({sheet})" if sheet else file)
         table = Source.from_json(record | {"origin": origin, "store": store, "file": file})
-        tables.append(table)
+        tables.append(replace(table, notes=warnings + table.notes))
+        if len(reply["tables"]) > 1:
+            warnings = [f"{table.name}: {warning}" for warning in warnings]
+        warned += warnings
+        summaries.append(_summary(table, warnings))
         previews.append(Table([column.name for column in table.columns], preview, table.heading))
     sources.save(context, [table for table in before if table.file != file] + tables)
 
@@ -99,9 +125,9 @@ def _keep(file: str, target: Path, reply: Json, before: list[Source], context: T
             (sources.folder(context) / replaced[0].store).unlink()
     if {table.name for table in tables} & {table.name for table in sources.school()}:
         remarks.append("The names of the sample school's tables now start with sample_.")
-    return Output("\n\n".join([*map(_summary, tables), *remarks]), *previews[:PREVIEWS])
+    return Output("\n\n".join([*summaries, *remarks]), *map(Note, warned), *previews[:PREVIEWS])
 
 
-def _summary(table: Source) -> str:
+def _summary(table: Source, warnings: list[str]) -> str:
     columns = ", ".join(f"{column.name} {column.type}" for column in table.columns)
-    return "\n".join([f"SQL table {table.heading}.", f"Columns: {columns}.", *table.notes])
+    return "\n".join([f"SQL table {table.heading}.", f"Columns: {columns}.", *warnings, *table.notes])

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vitrina import ToolContext
 from vitrina.agent.displays import Cell
@@ -22,6 +22,7 @@ class Rows:
     rows: list[list[Cell]]
     more: bool
     origins: list[str]
+    doubts: list[str] = field(default_factory=list)  # Warnings about rows of the tables that it read.
 
     @property
     def caption(self) -> str:
@@ -43,5 +44,6 @@ async def select(sql: str, context: ToolContext, max_rows: int) -> Rows:
     known = {name: table.for_engine(context) for name, table in tables.items()}
     advice = "Filter or aggregate earlier, and check that each join has its condition."
     reply = await run_job("query", {"sql": sql, "tables": known, "max_rows": max_rows}, context.access, SECONDS, advice)
-    origins = dict.fromkeys(tables[name].origin for name in reply.pop("used"))
-    return Rows(**reply, origins=list(origins))
+    used = [tables[name] for name in reply.pop("used")]
+    doubts = [f"{table.name}: {doubt}" for table in used for doubt in table.doubts]
+    return Rows(**reply, origins=list(dict.fromkeys(table.origin for table in used)), doubts=doubts)

@@ -3,7 +3,7 @@
 import csv
 import json
 import tomllib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -43,6 +43,7 @@ class Source:
     notes: list[str]
     store: str
     file: str = ""  # The attachment's name; the samples have none.
+    doubts: list[str] = field(default_factory=list)  # The notes on rows that may be totals, which queries repeat.
 
     @classmethod
     def from_json(cls, record: Json) -> "Source":

@@ -14,7 +14,7 @@ CURRENCY = r"(?:US|R|A|C|MX)?\$|[€£¥₹₩₽₺]|EUR|USD|GBP|CHF|JPY|CNY|MX
 MEASURE = r"%|[km]?g|[kcm]?m|m[²³23]|km/h|m?[lL]|ms|s|min|h|°[CF]?|ºC|kWh?|[kKMGT]B|lbs?|oz|ft|mi|days|días"
 UNIT = f"{CURRENCY}|{MEASURE}"
 WHOLE = r"-?(?:0|[1-9]\d{0,17}|[1-8]\d{18})"
-STORED = rf"{NATIVE}-?\d[\d.e+-]*"
+STORED = rf"{NATIVE}-?\d[\d.e+-]*"  # A cell that is shown as a percentage adds "%".
 CODE = r"0\d+|\d{19,}|\+\d{9,}|\+\d{1,3}(?: \d+){2,}"
 FIGURES = {
     POINT: r"(?:\d{1,18}|[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3}){1,4}|(?:[ '’]\d{3}){1,5}))(?:\.\d+)?|\.\d+"
@@ -35,7 +35,7 @@ def _amount(figure: str, unit: str) -> str:
 
 
 ANY_FIGURE = "|".join(FIGURES.values())
-ANY_AMOUNT = re.compile(f"{STORED}|{CODE}|{_amount(ANY_FIGURE, UNIT)}")
+ANY_AMOUNT = re.compile(f"{STORED}%?|{CODE}|{_amount(ANY_FIGURE, UNIT)}")
 UNIT_WORD = re.compile(rf"(?:{UNIT})(?=\)?$)|{CURRENCY}")
 HINT = (
     "if the mark is for thousands, use replace(replace({name}, '.', ''), ',', '')::BIGINT, "
@@ -50,10 +50,14 @@ def is_amount(cell: str) -> bool:
 
 def profile_amounts(grid: Grid, column: str, sample: list[str]) -> Profile:
     """Profile a column as numbers. A unit or a typographic digit that the sample lacks costs a second pass."""
-    unit = next(filter(None, map(_unit, sample)), "")
+    units = list(map(_unit, sample))
+    if units.count("%") * 2 < sum(cell != "0" for cell in sample):  # A few percentages among amounts are the misfits.
+        units = [unit for unit in units if unit != "%"]
+    unit = next(filter(None, units), "")
     profile = _profile(grid, column, column, unit)
     if "other" in profile.counts:
         marked = f"{matches(column, _amount(ANY_FIGURE, UNIT))} AND NOT {matches(column, _amount(ANY_FIGURE, ''))}"
+        marked += f" AND NOT contains({column}, '%')"
         [(odd, late)] = grid.sql(f"""
             SELECT bool_or(regexp_matches({column}, '[{TYPOGRAPHIC}]')), arg_min({column}, n) FILTER ({marked})
             FROM {grid.only(column)}""")
@@ -75,7 +79,7 @@ def _profile(grid: Grid, column: str, cell: str, unit: str) -> Profile:
     # Beside 25%, a bare 0.5 could be a half or a two-hundredth.
     bare = f"NOT (contains({cell}, '%') OR {cell} = '0' OR {matches(cell, MISSING)})" if unit == "%" else "false"
     whens = f"""WHEN {bare} THEN 'other'
-        WHEN {cell} ^@ '{NATIVE}' AND {matches(cell, STORED)} THEN 'stored'
+        WHEN {cell} ^@ '{NATIVE}' AND {matches(cell, _stored(unit))} THEN 'stored'
         WHEN contains({cell}, '.') OR contains({cell}, ',') THEN CASE
             WHEN {point} THEN if({comma}, 'either', '{POINT}') WHEN {comma} THEN '{COMMA}'
             WHEN {matches(cell, MISSING)} THEN 'missing' ELSE 'other' END
@@ -94,15 +98,21 @@ def _profile(grid: Grid, column: str, cell: str, unit: str) -> Profile:
         kind = "BIGINT" if whole else "DOUBLE"
         sql = _convert(cell, convention, patterns[convention], unit, kind)
         conversions[convention] = (kind, f"CASE WHEN NOT ({bare}) THEN {sql} END")
-    return Profile("number", conversions, counts, firsts, HINT, [f"is in {unit}"] if unit else [])
+    note = "is in %, so 21 means 21%" if unit == "%" else f"is in {unit}"
+    return Profile("number", conversions, counts, firsts, HINT, [note] if unit else [])
+
+
+def _stored(unit: str) -> str:
+    return f"{STORED}%" if unit == "%" else STORED
 
 
 def _convert(cell: str, convention: str, pattern: str, unit: str, kind: str) -> str:
     figure = f"replace({cell}, ',', '')" if convention == POINT else f"replace(replace({cell}, '.', ''), ',', '.')"
     figure = f"replace({figure}, {literal(unit)}, '')" if unit else figure
+    stored = f"rtrim(substr({cell}, 2), '%')" if unit == "%" else f"substr({cell}, 2)"
     signed = f"""if(regexp_matches({cell}, '[(]|[0-9]-'), -1, 1)
         * TRY_CAST(regexp_replace({figure}, '[ ''’()]|([0-9])-', '\\1', 'g') AS {kind})"""
     return f"""CASE
-        WHEN {cell} ^@ '{NATIVE}' THEN if({matches(cell, STORED)}, TRY_CAST(substr({cell}, 2) AS {kind}), NULL)
+        WHEN {cell} ^@ '{NATIVE}' THEN if({matches(cell, _stored(unit))}, TRY_CAST({stored} AS {kind}), NULL)
         WHEN {matches(cell, pattern)} THEN coalesce(TRY_CAST({figure} AS {kind}), {signed})
         WHEN {matches(cell, WHOLE)} THEN TRY_CAST({cell} AS {kind}) END"""

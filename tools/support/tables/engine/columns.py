@@ -25,8 +25,8 @@ class Column:
     sql: str
 
 
-def read_columns(grid: Grid, names: dict[str, str], delimiter: str) -> tuple[list[Column], list[str]]:
-    """Return typed columns for `names`, which maps the grid's columns to their names, and notes on the reading."""
+def read_columns(grid: Grid, names: dict[str, str], delimiter: str) -> tuple[list[Column], list[str], list[str]]:
+    """Return typed columns for `names`, which maps the grid's columns to their names, then notes and warnings."""
     samples = {column: _sample(grid, column) for column in names}
     profiles = {column: _profile(grid, column, name, samples[column]) for column, name in names.items()}
     reliable = [each for each in profiles.values() if each and each.mostly_fits and "code" not in each.counts]
@@ -34,7 +34,7 @@ def read_columns(grid: Grid, names: dict[str, str], delimiter: str) -> tuple[lis
     if delimiter == ";" and POINT in proven:
         proven.add(COMMA)  # Semicolons hint at a decimal comma, so a column of coordinates settles nothing.
 
-    columns, notes, followed = [], [], defaultdict(list)
+    columns, notes, warnings, followed = [], [], [], defaultdict(list)
     for column, name in names.items():
         text = Column(name, "VARCHAR", f"if({column} ^@ '{NATIVE}', substr({column}, 2), {column})")
         if not (profile := profiles[column]):
@@ -43,18 +43,20 @@ def read_columns(grid: Grid, names: dict[str, str], delimiter: str) -> tuple[lis
         choices = profile.proven or [c for c in profile.conversions if c in proven]
         if reason := _why_text(grid, column, profile, choices):
             columns.append(text)
-            notes.append(f"{name} is kept as text: {reason.replace('{name}', name)}.")
+            said = notes if "code" in profile.counts else warnings  # A postcode is meant to be text.
+            said.append(f"{name} is kept as text: {reason.replace('{name}', name)}.")
             continue
         convention = (choices or list(profile.conversions))[0]
         if "other" in profile.counts:
             columns.append(text)
             name, reason = f"{name}_as_{profile.kind}", _misfits(grid, column, profile)
-            notes.append(f"{text.name} is kept as text: {reason}. {name} holds the rest, and NULL for those.")
+            warnings.append(f"{text.name} is kept as text: {reason}. {name} holds the rest, and NULL for those.")
         columns.append(Column(name, *profile.conversions[convention]))
         if profile.proven or "either" in profile.counts:
             followed[convention].append(name if profile.proven else f"{name} (going by the other columns)")
         notes += [f"{name} {note}." for note in _remarks(grid, column, profile, name, samples[column])]
-    return columns, [f"{rule.capitalize()}: {some(listed, 12)}." for rule, listed in followed.items()] + notes
+    rules = [f"{rule.capitalize()}: {some(listed, 12)}." for rule, listed in followed.items()]
+    return columns, rules + notes, warnings
 
 
 def _sample(grid: Grid, column: str) -> list[str]:

@@ -26,7 +26,8 @@ def read(path: Path, encoding: str) -> Iterator[Sheet]:
     delimiter = _delimiter(lines)
     layout = f"separated by {DELIMITERS[delimiter]}" if delimiter in DELIMITERS else "with one column"
     notes = [f"Read as {encoding} text, {layout}."]
-    yield Sheet("", _rows(path, encoding, delimiter, notes), notes, delimiter=delimiter)
+    warnings: list[str] = []
+    yield Sheet("", _rows(path, encoding, delimiter, warnings), notes, warnings, delimiter=delimiter)
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -48,7 +49,7 @@ def _delimiter(lines: list[str]) -> str:
     return best if agreement(best) >= 0.4 else NO_DELIMITER
 
 
-def _rows(path: Path, encoding: str, delimiter: str, notes: list[str]) -> Iterator[list[str]]:
+def _rows(path: Path, encoding: str, delimiter: str, warnings: list[str]) -> Iterator[list[str]]:
     """Parse strictly if possible. A lenient parser lets a stray quote swallow later rows, so it gets one line a row."""
     with path.open(encoding=encoding, errors="replace", newline="") as file:
         strict = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -59,7 +60,7 @@ def _rows(path: Path, encoding: str, delimiter: str, notes: list[str]) -> Iterat
                 yield row
             return
         except csv.Error:
-            notes.append(f"Line {line + 1} has irregular quotation marks, so cells from there on may lack some.")
+            warnings.append(f"Line {line + 1} has irregular quotation marks, so cells from there on may lack some.")
         file.seek(0)
         lenient = csv.reader(islice(file, line, None), delimiter=delimiter, skipinitialspace=True)
         for count, row in enumerate(lenient, 1):

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from . import Connection, literal
 from .sheet import quote
+
+Cells = tuple[str | None, ...]
 
 CELL, QUOTE = "\x1f", "\x1d"  # Control characters, so that hardly any cell needs quoting.
 CHUNK_CELLS = 10_000
@@ -25,7 +27,8 @@ class Grid:
     def __init__(self, connection: Connection, width: int, first: int) -> None:
         self.connection, self.width, self.first = connection, width, first
         self.columns = [f"c{at}" for at in range(width + 1)]
-        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self._counts: tuple[int, list[int]] | None = None
 
     def fill(self, rows: Iterator[list[str]], scratch: Path, keep_empty: bool) -> None:
         """Load the rows by way of a CSV file, which is by far the fastest way into DuckDB."""
@@ -46,9 +49,9 @@ class Grid:
                 number += len(chunk)
         self._load(scratch, longest, keep_empty)
         if short:
-            self.notes.append(f"{len(short)} row(s) end early (first: row {short[0]}); their last cells are NULL.")
+            self.warnings.append(f"{len(short)} row(s) end early (first: row {short[0]}); their last cells are NULL.")
         if lost:
-            self.notes.append(f"{lost} character(s) could not be decoded, and show as \ufffd.")
+            self.warnings.append(f"{lost} character(s) could not be decoded, and show as \ufffd.")
 
     def _load(self, scratch: Path, longest: int, keep_empty: bool) -> None:
         empty = "false" if keep_empty else f"coalesce({', '.join(self.columns)}) IS NULL"
@@ -68,10 +71,37 @@ class Grid:
     def sql(self, statement: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(statement).fetchall()
 
-    def exclude(self, numbers: Iterable[int], excluded: bool = True) -> None:
-        if listed := ",".join(str(number - self.first) for number in numbers):
-            places = f"SELECT unnest(string_split('{listed}', ','))::BIGINT"
-            self.connection.execute(f"UPDATE raw SET excluded = {excluded} WHERE rowid IN ({places})")
+    def counts(self) -> tuple[int, list[int]]:
+        """Return the number of rows in `body`, and for each column how many of them have a value."""
+        if self._counts is None:
+            [(total, *filled)] = self.sql("SELECT count(*), count(COLUMNS('^c')) FROM body")
+            self._counts = total, filled
+        return self._counts
+
+    def rows(self, condition: str, most: int) -> dict[int, Cells]:
+        """Return the first rows of `body` that meet a condition, by their numbers."""
+        found = self.sql(f"SELECT rowid, * FROM raw WHERE NOT excluded AND {condition} LIMIT {most}")
+        return {place + self.first: tuple(cells) for place, *cells, _ in found}
+
+    def numbered(self, numbers: Iterable[int]) -> dict[int, Cells]:
+        wanted = set(numbers)
+        return dict(sorted(self.rows(self.among(wanted), len(wanted)).items()))
+
+    def last_rows(self, most: int) -> dict[int, Cells]:
+        return self.numbered(n for (n,) in self.sql(f"SELECT n FROM body ORDER BY n DESC LIMIT {most}"))
+
+    def exclude(self, numbers: Iterable[int]) -> None:
+        if wanted := set(numbers):
+            self.sql(f"UPDATE raw SET excluded = true WHERE {self.among(wanted)}")
+            self._counts = None
+
+    def among(self, numbers: Collection[int]) -> str:
+        """Return SQL that selects these rows of `raw`. A long list is parsed far sooner as one text."""
+        if not numbers:
+            return "false"
+        listed = ",".join(str(number - self.first) for number in numbers)
+        within = f"rowid BETWEEN {min(numbers) - self.first} AND {max(numbers) - self.first}"
+        return f"{within} AND rowid IN (SELECT unnest(string_split('{listed}', ','))::BIGINT)"
 
     def cite(self, column: str, number: int) -> str:
         [(cell,)] = self.sql(f"SELECT {column} FROM raw WHERE rowid = {number - self.first}")

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from vitrina import ToolError
 
-from . import Connection, Json, connect, delimited, identifier, literal, sqlite, workbook
+from . import Connection, Json, connect, delimited, identifier, literal, records, sqlite, workbook
 from .columns import Column, read_columns
 from .grid import Grid, tidy
+from .groups import fill_groups
 from .layout import Layout, find_layout
 from .names import GENERIC_SHEET, first_free, keywords, sql_name
-from .non_data_rows import confirm_totals, exclude_repeats_and_footnotes, find_possible_totals
+from .non_data_rows import exclude_footnotes, exclude_repeats, exclude_totals
 from .query import fetch
 from .sheet import NATIVE, Sheet, quote, some
 
@@ -37,20 +38,20 @@ def run(memory: int, path: str, form: str, encoding: str, target: str, taken: li
         connection.execute("SET disabled_compression_methods = 'fsst,zstd,alprd'")  # They are slow to try.
         reserved = keywords(connection)
         try:
-            for sheet in _sheets(file, form, encoding, remarks):
+            for sheet in _sheets(file, form, encoding, scratch, remarks):
                 if len(tables) == MAX_TABLES:
                     raise ToolError(TOO_MANY_TABLES)
                 if table := _read(connection, sheet, f"__{len(tables)}", scratch, reserved, values):
                     tables.append(table)
                 elif sheet.name:
-                    remarks.append(" ".join([f"The sheet {quote(sheet.name)} is empty.", *sheet.notes]))
+                    remarks.append(" ".join([f"The sheet {quote(sheet.name)} is empty.", *sheet.warnings]))
         except sqlite3.Error as error:  # Rows are read lazily, so damage can show at any point of the loop.
             raise ToolError(DAMAGED_SQLITE.format(error)) from None
         if not tables:
             raise ToolError(" ".join(["It holds no table.", *remarks]))
         stem, names = sql_name(file.stem, reserved) or "data", set(taken)
         for at, table in enumerate(tables):
-            choices = _choices(stem, table["sheet"], form == "xlsx" and len(tables) == 1, reserved)
+            choices = _choices(stem, table["sheet"], form in workbook.FORMATS and len(tables) == 1, reserved)
             table["name"] = first_free(names, *choices)
             names.add(table["name"])
             if table["name"] != choices[0]:
@@ -60,10 +61,12 @@ def run(memory: int, path: str, form: str, encoding: str, target: str, taken: li
     return {"tables": tables, "remarks": remarks}
 
 
-def _sheets(file: Path, form: str, encoding: str, remarks: list[str]) -> Iterator[Sheet]:
+def _sheets(file: Path, form: str, encoding: str, scratch: Path, remarks: list[str]) -> Iterator[Sheet]:
     if form == "text":
         return delimited.read(file, encoding)
-    return workbook.read(file) if form == "xlsx" else sqlite.read(file, remarks)
+    if form == "json":
+        return records.read(file, encoding, MAX_COLUMNS)
+    return sqlite.read(file, remarks) if form == "sqlite" else workbook.read(file, form, scratch)
 
 
 def _choices(stem: str, sheet: str, alone: bool, reserved: set[str]) -> list[str]:
@@ -78,25 +81,23 @@ def _read(connection: Connection, sheet: Sheet, name: str, scratch: Path, reserv
     if not (found := _fill(connection, sheet, scratch)):
         return {}
     grid, layout = found
-    notes = [*sheet.notes, *layout.notes, *grid.notes]
-    candidates = []
+    notes, warnings = [*sheet.notes, *layout.notes], [*sheet.warnings, *layout.warnings, *grid.warnings]
     if sheet.header is None:
-        notes += exclude_repeats_and_footnotes(grid, layout.header)
-        candidates = find_possible_totals(grid)
-    names = _column_names(grid, layout.header, reserved, notes)
-    grid.exclude(candidate.number for candidate in candidates)
-    columns, reading = read_columns(grid, names, sheet.delimiter)
-    kept, verdicts = confirm_totals(grid, candidates, columns)
-    if kept:
-        grid.exclude(kept, excluded=False)
-        columns, reading = read_columns(grid, names, sheet.delimiter)
-    return _store(grid, name, columns, values) | {"sheet": sheet.name, "notes": notes + verdicts + reading}
+        warnings += exclude_repeats(grid, layout.header) + exclude_footnotes(grid)
+    totals, doubts = exclude_totals(grid, sheet.keep_all)
+    warnings += totals + doubts
+    names = _column_names(grid, layout.header, reserved, notes, warnings)
+    if sheet.header is None:
+        warnings += fill_groups(grid, names)
+    columns, reading, unread = read_columns(grid, names, sheet.delimiter)
+    said = {"notes": notes + reading, "warnings": warnings + unread, "doubts": doubts}
+    return _store(grid, name, columns, values) | said | {"sheet": sheet.name}
 
 
 def _fill(connection: Connection, sheet: Sheet, scratch: Path) -> tuple[Grid, Layout] | None:
     head: list[list[str]] = []
     if sheet.header is not None:
-        layout, width = Layout(sheet.header, 0, []), len(sheet.header)
+        layout, width = Layout(sheet.header, 0), len(sheet.header)
     else:
         filled = 0
         for row in sheet.rows:
@@ -113,7 +114,7 @@ def _fill(connection: Connection, sheet: Sheet, scratch: Path) -> tuple[Grid, La
         lengths = Counter(len(row) for row in head[layout.start :] if any(row))
         width = max([len(layout.header), *(length for length, count in lengths.items() if count == lengths.total())])
         if sheet.delimiter and width > len(layout.header):
-            layout.notes.append("The rows have more cells than the header, so check that each name fits its column.")
+            layout.warnings.append("The rows have more cells than the header, so check that each name fits its column.")
     if width > MAX_COLUMNS:
         raise ToolError(f"It has {width} columns, and the limit is {MAX_COLUMNS}. Attach only those needed.")
     grid = Grid(connection, width, first=layout.start + 1)
@@ -121,9 +122,11 @@ def _fill(connection: Connection, sheet: Sheet, scratch: Path) -> tuple[Grid, La
     return grid, layout
 
 
-def _column_names(grid: Grid, header: list[str], reserved: set[str], notes: list[str]) -> dict[str, str]:
+def _column_names(
+    grid: Grid, header: list[str], reserved: set[str], notes: list[str], warnings: list[str]
+) -> dict[str, str]:
     """Name the grid's columns, leaving out those with neither a heading nor a value."""
-    [counts] = grid.sql(f"SELECT {', '.join(f'count({column})' for column in grid.columns)} FROM body")
+    _, counts = grid.counts()
     names: dict[str, str] = {}
     changed = []
     for at, column in enumerate(grid.columns[:-1]):
@@ -139,7 +142,7 @@ def _column_names(grid: Grid, header: list[str], reserved: set[str], notes: list
         extra = grid.columns[-1]
         names[extra] = first_free(set(names.values()), OVERFLOW)
         [(first,)] = grid.sql(f"SELECT min(n) FROM body WHERE {extra} IS NOT NULL")
-        notes.append(
+        warnings.append(
             f"{counts[-1]} row(s) have more cells than the header (first: row {first}), so their values may be in "
             f"the wrong columns. The surplus is in {names[extra]}."
         )

@@ -2,16 +2,20 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 
 from .amounts import UNIT, is_amount
-from .dates import is_date
+from .conventions import MISSING
+from .dates import MONTHS, is_date
 from .sheet import quote, some
 
 Row = list[str]
 
 MAX_TITLES = 30
+MAX_HEADER_ROWS = 5
+TITLE = re.compile(rf"(?i)\d{{4}}|:$|\b(report|informe|bericht|rapport|{'|'.join(' '.join(MONTHS).split())})\b")
+NO_VALUE = re.compile(f"{MISSING}|pending|unknown|absent|tb[acd]|pendiente|pendent|ausente|np|fehlt|offen")
 UNIT_LABEL = re.compile(rf"[(\[].*[)\]]|{UNIT}|[-#]|\w{{1,3}}/\w{{1,3}}|(?i:units?|unidad(es)?|uds?\.?|pcs|years|años)")
 
 
@@ -21,7 +25,8 @@ class Layout:
 
     header: Row
     start: int
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def find_layout(head: list[Row]) -> Layout:
@@ -29,21 +34,29 @@ def find_layout(head: list[Row]) -> Layout:
     places = [at for at, row in enumerate(head) if any(row)]
     rows = [head[at] for at in places]
     at = _header_place(rows, places)
-    header, first, last, notes = rows[at], at, at, []
+    header, first, last, notes, warnings = rows[at], at, at, [], []
+
+    def adjoins(upper: int) -> bool:
+        return upper >= 0 and places[upper] + 1 == places[upper + 1] and last - first + 1 < MAX_HEADER_ROWS
+
     if _is_data(header, rows[at + 1 :]):
-        notes.append(f"Row {places[at] + 1} looks like data rather than a header, so the columns are numbered.")
+        warnings.append(f"Row {places[at] + 1} looks like data rather than a header, so the columns are numbered.")
         header, last = [""] * len(header), at - 1
     else:
-        if at and places[at - 1] + 1 == places[at] and _groups(rows[at - 1], header):
-            header, first = _join(rows[at - 1], header), at - 1
-            notes.append(f"Rows {places[first] + 1} and {places[at] + 1} together name the columns.")
-        if rows[at + 2 :] and _is_units(rows[at + 1], rows[at + 2 :]):
-            last = at + 1
+        while rows[last + 2 :] and adjoins(last) and _continues(rows[last], rows[last + 1], rows[last + 2 :]):
+            last += 1
+        while adjoins(first - 1) and _groups(rows[first - 1], _join(rows[first : last + 1])):
+            first -= 1
+        header = _join(rows[first : last + 1])
+        if first < last:
+            notes.append(f"Rows {places[first] + 1} to {places[last] + 1} together name the columns.")
+        if rows[last + 2 :] and _is_units(rows[last + 1], rows[last + 2 :]):
+            last += 1
             units = [f"{quote(name)} in {unit}" for name, unit in zip(header, rows[last], strict=False) if unit]
-            notes.append(f"Set aside row {places[last] + 1} as units: {some(units, 20)}.")
+            warnings.append(f"Set aside row {places[last] + 1} as units: {some(units, 20)}.")
     if titles := [f"row {place + 1} {quote(*head[place])}" for place in places[:first]]:
-        notes.insert(0, f"Set aside as titles: {some(titles)}.")
-    return Layout(header, places[last] + 1 if last >= at else places[at], notes)
+        warnings.insert(0, f"Set aside as titles: {some(titles)}.")
+    return Layout(header, places[last] + 1 if last >= at else places[at], notes, warnings)
 
 
 def _header_place(rows: list[Row], places: list[int]) -> int:
@@ -64,7 +77,10 @@ def _header_place(rows: list[Row], places: list[int]) -> int:
         fuller = all(_breadth(other) < _breadth(row) for other in above)
         details = all(map(_is_detail, above)) and not (above[1:] and _fits(above[-1], kinds))
         typed = _names_typed_column(row, kinds)
-        if (fuller and (apart or typed)) or (details and apart and typed):
+        titled = (
+            all(map(_is_title, above)) and _fits(rows[at + 1], kinds) and _names_all_typed_columns(row, rows[at + 1 :])
+        )
+        if (fuller and (apart or typed)) or (details and apart and typed) or titled:
             return at
     return start
 
@@ -76,6 +92,21 @@ def _has_values(row: Row) -> bool:
 def _is_detail(row: Row) -> bool:
     """Whether it is like the lines that open a bank statement: "Account | 123", "From: | 1/2/26 | To: | 9/2/26"."""
     return _filled(row) <= 2 or _has_values(row) or any(cell.endswith(":") for cell in row)
+
+
+def _is_title(row: Row) -> bool:
+    """Whether it is like "Sales report | January 2026", rather than like the names of columns."""
+    cells = [cell for cell in row if cell]
+    return len(cells) <= 3 and sum(bool(TITLE.search(cell)) or len(cell.split()) > 2 for cell in cells) * 2 >= len(
+        cells
+    )
+
+
+def _names_all_typed_columns(row: Row, below: list[Row]) -> bool:
+    """Whether the row has a word above each column of numbers or dates, and not one such as "pending" or "n/a"."""
+    cells = [_cell(row, at) for at in _column_kinds(below)]
+    words = all(cell and not _kind(cell) and not NO_VALUE.fullmatch(cell) for cell in cells)
+    return bool(cells) and words and not set(cells) & {cell for other in below for cell in other}
 
 
 def _only_names_some(row: Row, below: list[Row]) -> bool:
@@ -108,6 +139,15 @@ def _is_units(row: Row, below: list[Row]) -> bool:
     )
 
 
+def _continues(upper: Row, row: Row, below: list[Row]) -> bool:
+    """Whether the row is more of the header: it names the columns of figures, and starts with no name of its own."""
+    if _is_units(row, below) or (upper[0] and row[0] not in ("", upper[0])):
+        return False
+    periods = [cell for cell in row[1:] if cell]
+    by_year = len(periods) > 1 and all(map(_is_year, periods)) and not _is_data(row, below)
+    return by_year or (_filled(row) > 1 and _names_all_typed_columns(row, below[-20:]) and not _has_values(row))
+
+
 def _groups(upper: Row, header: Row) -> bool:
     """Whether the header's names repeat or are missing, and the row above tells them apart."""
     names = [name for name in header if name]
@@ -115,9 +155,15 @@ def _groups(upper: Row, header: Row) -> bool:
     return _filled(upper) > 1 and (lacking or len(set(names)) < len(names))
 
 
-def _join(upper: Row, header: Row) -> Row:
-    tops = [next(filter(None, reversed(upper[: at + 1])), "") for at in range(len(header))]
-    return [name if name == top else f"{top} {name}".strip() for top, name in zip(tops, header, strict=True)]
+def _join(rows: list[Row]) -> Row:
+    """Join a header's rows. A name in an upper row holds for the columns to its right, within the group above it."""
+    names, path = [], [""] * len(rows)
+    for at in range(len(rows[-1])):
+        cells = [_cell(row, at) for row in rows]
+        start = next((level for level, cell in enumerate(cells) if cell), 0)
+        path = path[:start] + cells[start:]
+        names.append(" ".join(dict.fromkeys(filter(None, path))))
+    return names
 
 
 def _column_kinds(rows: list[Row]) -> dict[int, str]:

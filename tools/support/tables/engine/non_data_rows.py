@@ -1,155 +1,102 @@
-"""Rows below the header that are not data: totals, footnotes and repeats of the header."""
+"""Sets aside the rows below the header that are not data: repeats of the header, footnotes and totals."""
 
-import math
 import re
-from dataclasses import dataclass
+from itertools import takewhile
 
-from . import literal
+from . import labels, literal
 from .amounts import is_amount
-from .columns import Column
-from .grid import Grid
+from .conventions import MISSING
+from .dates import is_date
+from .grid import Cells, Grid
+from .outline import read_outline
 from .sheet import quote, some
+from .totals import find_totals
 
-SUMS = r"(?:grand |gran |sub-? ?)?(?:totals?|totale?s|totale|totaux)|sum|suma|summe|gesamt|合計|合计|итого"
-LABEL = rf"(?i:(?:{SUMS})(?: general| total)? ?:?)"
-PHRASE = rf"{LABEL}|(?i:(?:{SUMS})[ :(].{{1,40}}|.{{1,40}} (?:sub)?total)"
-AVERAGE = r"(?i:(?:average|mean|promedio|media|mitjana) ?:?)"  # Also everyday words, so they count only at the end.
 FOOTNOTE = re.compile(
-    r"(?i)```|[*#©] ?\w|\(?\d+ (rows?|filas)|(source|fuente|font|notes?|notas?)\s*:|generated|exported"
+    r"(?i)```|[*#©†] ?\w|\(?\d+ (rows?|filas)|\(\w\) |(source|fuente|font|quelle|notes?|notas?)\s*:|generated|exported"
+    r"|total( \w+)?:? \d"
 )
-LAST_ROWS = 10
-MAX_CANDIDATES = 20_000
+LAST_ROWS = 40
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A row that may be a total. It is `sparse` if it lacks a cell that nearly all rows have."""
-
-    number: int
-    cells: tuple[str | None, ...]
-    sparse: bool
-    at_end: bool
-
-    def matches(self, pattern: str) -> bool:
-        return any(re.fullmatch(pattern, cell) for cell in self.cells if cell)
-
-    @property
-    def marked(self) -> bool:
-        return self.sparse and self.matches(PHRASE)
-
-    @property
-    def obvious(self) -> bool:
-        """Whether it is a total whatever its numbers are: a label and figures, below the data and unlike it."""
-        filled = [cell for cell in self.cells if cell]
-        one_label = len(filled) > 1 and sum(not is_amount(cell) for cell in filled) == 1
-        return one_label and self.sparse and self.at_end and self.matches(f"{LABEL}|{AVERAGE}")
-
-    def __str__(self) -> str:
-        return f"row {self.number} {quote(*self.cells)}"
-
-
-def exclude_repeats_and_footnotes(grid: Grid, header: list[str]) -> list[str]:
-    """Exclude the repeated headers and the footnotes, and return notes that say which rows they were."""
-    notes = []
+def exclude_repeats(grid: Grid, header: list[str]) -> list[str]:
+    """Exclude the repeats of the header, and return a warning that says which rows they were."""
     same = [f"{column} = {literal(name)}" for column, name in zip(grid.columns, header, strict=False) if name]
     repeats = [n for (n,) in grid.sql(f"SELECT n FROM body WHERE {' AND '.join(same)}")] if len(same) > 1 else []
-    if repeats:
-        grid.exclude(repeats)
-        notes.append(f"Set aside as repeats of the header: row {some(list(map(str, repeats)))}.")
-
-    last = _last_rows(grid)
-    footnotes: dict[int, str] = {}
-    lone = next((at for at, (_, cells) in enumerate(last) if sum(map(bool, cells)) > 1), 0)
-    for at in reversed(range(lone)):
-        number, cells = last[at]
-        text = next(filter(None, cells))
-        apart = number > last[at + 1][0] + 1 and len(text.split()) > 3 and grid.width > 2
-        if footnotes or FOOTNOTE.match(text) or apart:
-            footnotes[number] = f"row {number} {quote(text)}"
-    grid.exclude(footnotes)
-    return notes + ([f"Set aside as footnotes: {some(list(footnotes.values()))}."] if footnotes else [])
+    grid.exclude(repeats)
+    return [f"Set aside as repeats of the header: row {some(list(map(str, repeats)))}."] if repeats else []
 
 
-def find_possible_totals(grid: Grid) -> list[Candidate]:
-    """Find the rows that say "total", and a last row of nothing but numbers."""
-    columns = ", ".join(grid.columns)
-    # The cheap comparison keeps the slow pattern from running on numbers and dates.
-    test = "CASE WHEN {0} >= 'A' OR suffix({0}, 'otal') THEN regexp_full_match({0}, {1}) END"
-    labelled = " OR ".join(test.format(column, literal(PHRASE)) for column in grid.columns[:10])
-    found = grid.sql(f"SELECT n, {columns} FROM body WHERE {labelled} LIMIT {MAX_CANDIDATES}")
-    rows = {n: tuple(cells) for n, *cells in found}
-    last = _last_rows(grid)
-    for number, cells in last[:3]:
-        if Candidate(number, cells, sparse=not all(cells[:-1]), at_end=True).obvious:
-            rows[number] = cells
-    if last[1:] and _is_unnamed(last[0][1], last[1][1]):
-        rows.setdefault(last[0][0], last[0][1])
-    if not rows:
+def exclude_footnotes(grid: Grid) -> list[str]:
+    """Exclude the notes below the table, and return a warning that quotes them.
+
+    The last rows with few cells are either notes or unfinished data. Notes start at the first block that shows itself.
+    """
+    last = grid.last_rows(LAST_ROWS)
+    tail = sorted(takewhile(lambda number: _is_slight(last[number], grid.width), reversed(last)))
+    data = [cells for number, cells in last.items() if number not in tail]
+    if not (tail and data):
         return []
-    [(total, *filled)] = grid.sql(f"SELECT count(*), {', '.join(f'count({c})' for c in grid.columns)} FROM body")
-    usual = [at for at, count in enumerate(filled) if count >= 0.9 * (total - len(rows)) > 0]
-    end = next((number for number, _ in last if number not in rows), 0)
-    return [Candidate(n, cells, not all(cells[at] for at in usual), n > end) for n, cells in sorted(rows.items())]
+    first = block = None
+    for number in tail:
+        apart = number - 1 not in last
+        block = number if apart or block is None else block
+        if _is_misplaced(last[number], data):
+            first = block
+        elif _reads_as_note(last[number], data, apart):
+            first = number
+        if first:
+            break
+    notes = [number for number in tail if first and number >= first]
+    grid.exclude(notes)
+    return [f"Set aside as footnotes: {some([f'row {n} {quote(*last[n])}' for n in notes])}."] if notes else []
 
 
-def confirm_totals(grid: Grid, candidates: list[Candidate], columns: list[Column]) -> tuple[list[int], list[str]]:
-    """Return the candidates that are data after all, and so must be included again, and notes on both kinds."""
-    sums = set() if all(row.obvious for row in candidates) else _adding_up(grid, candidates, columns)
-    totals = {row.number: str(row) for row in candidates if row.obvious or row.number in sums}
-    kept = [row for row in candidates if row.number not in totals]
-    notes = [f"Set aside as totals: {some(list(totals.values()))}."] if totals else []
-    if doubtful := [str(row) for row in kept if row.marked or row.matches(LABEL)]:
-        notes.append(f"Kept, though they may be totals that a sum would count twice: {some(doubtful, 3)}.")
-    return [candidate.number for candidate in kept], notes
+def exclude_totals(grid: Grid, keep_all: bool) -> tuple[list[str], list[str]]:
+    """Exclude the totals, unless told to keep all rows. Return warnings on those, and on doubtful rows that stay."""
+    outline = read_outline(grid)
+    totals, doubtful = find_totals(outline)
+    if keep_all:
+        totals, doubtful = [], totals + doubtful
+    grid.exclude(row.number for row in totals)
+    aside = f"Set aside as totals: {some(list(map(str, totals)), 10)}."
+    listed = some(list(map(str, doubtful)))
+    if outline.overrun:
+        listed = f"{', '.join(map(str, doubtful[:3]))} and many more, too many to check"
+    doubt = f"Kept, though they may be totals that a sum would count twice: {listed}."
+    return [aside] if totals else [], [doubt] if doubtful else []
 
 
-def _adding_up(grid: Grid, candidates: list[Candidate], columns: list[Column]) -> set[int]:
-    """Find the candidates whose numbers are the sums of all rows above, or of those since the candidate before."""
-    numeric = [column.sql for column in columns if column.type in ("BIGINT", "DOUBLE")][:20]
-    if not numeric:
-        return set()
-    values = ", ".join(f"({sql})::DOUBLE AS v{at}" for at, sql in enumerate(numeric))
-    pairs = ", ".join(f"[v{at}, sum(if(excluded, 0, coalesce(v{at}, 0))) OVER up]" for at in range(len(numeric)))
-    numbers = ",".join(str(candidate.number) for candidate in candidates)
-    found = grid.sql(f"""
-        SELECT * FROM (
-            SELECT n, sum((NOT excluded)::INT) OVER up, {pairs} FROM (SELECT n, excluded, {values} FROM cells)
-            WINDOW up AS (ROWS UNBOUNDED PRECEDING)
-        ) WHERE n IN (SELECT unnest(string_split('{numbers}', ','))::BIGINT)
-        ORDER BY n""")
-    sums, start = set(), [0.0] * len(numeric)
-    before, rows_before = start, 0
-    for candidate, (_, rows, *cells) in zip(candidates, found, strict=True):
-        if _is_sum(candidate, cells, start, rows) or _is_sum(candidate, cells, before, rows - rows_before):
-            sums.add(candidate.number)
-        before, rows_before = [running for _, running in cells], rows
-    # Where "Total" is a category, a few of its many rows add up by chance.
-    return sums if len(sums) * 2 >= len(candidates) else sums & {row.number for row in candidates if row.marked}
+def _is_slight(cells: Cells, width: int) -> bool:
+    """Whether the row is slight enough for a note: one cell, a few words, or a pair such as "Printed: | 1/2/26"."""
+    filled = [cell for cell in cells if cell]
+    if len(filled) == 2 and (filled[0].endswith(":") or FOOTNOTE.match(filled[0])) and width > 2:
+        return not labels.statistic(filled[0]) and not is_amount(filled[1])
+    return len(filled) * 2 <= width and not any(map(_is_value, filled))
 
 
-def _is_sum(candidate: Candidate, cells: list[list[float]], bases: list[float], rows: int) -> bool:
-    """Whether the row sums the `rows` above it. `cells` pairs each number with a running sum that began at `bases`."""
-    labelled = candidate.matches(LABEL)
-    tolerance = 2e-3 if labelled else 1e-9  # The figures above may have been rounded.
-    agree = [
-        math.isclose(stated, running - base, rel_tol=tolerance)
-        for (stated, running), base in zip(cells, bases, strict=True)
-        if stated
-    ]
-    if candidate.marked:  # Beside its sums it may hold a year or a mean.
-        return rows > 0 and any(agree)
-    return rows > 1 and any(agree) and sum(agree) >= len(agree) / (2 if labelled else 1)
+def _is_value(cell: str) -> bool:
+    return len(cell) < 50 and (is_amount(cell) or is_date(cell))
 
 
-def _is_unnamed(row: tuple[str | None, ...], above: tuple[str | None, ...]) -> bool:
-    """Whether the row has only numbers, and nothing where the one above has its name or id."""
-    key = next(at for at, cell in enumerate(above) if cell)
-    return not row[key] and all(is_amount(cell) for cell in row if cell)
+def _is_misplaced(cells: Cells, data: list[Cells]) -> bool:
+    """Whether the row lacks its name, and either all the data has one or the row has words among numbers or dates."""
+    columns = [[cell for cell in column if cell] for column in zip(*data, strict=True)]
+    key = next(at for at, column in enumerate(columns) if column)
+    if cells[key]:
+        return False
+    among_values = (
+        cell and not re.fullmatch(MISSING, cell) and all(map(_is_value, column))
+        for cell, column in zip(cells, columns, strict=True)
+    )
+    return len(columns[key]) == len(data) > 2 or any(among_values)
 
 
-def _last_rows(grid: Grid) -> list[tuple[int, tuple[str | None, ...]]]:
-    """Return the last rows with their numbers, from the bottom up."""
-    last = grid.sql(f"SELECT n FROM body ORDER BY n DESC LIMIT {LAST_ROWS}")
-    numbers = ", ".join(str(n - grid.first) for (n,) in last)
-    found = grid.sql(f"SELECT rowid, {', '.join(grid.columns)} FROM raw WHERE rowid IN ({numbers or 'NULL'})")
-    return sorted(((place + grid.first, tuple(cells)) for place, *cells in found), reverse=True)
+def _reads_as_note(cells: Cells, data: list[Cells], apart: bool) -> bool:
+    at, text = next((at, cell) for at, cell in enumerate(cells) if cell)
+    above = [cell for row in data if (cell := row[at])]
+    if FOOTNOTE.match(text) or text.endswith(":"):
+        return True
+    words, longest = len(text.split()), max((len(cell.split()) for cell in above), default=0)
+    among_values = sum(map(_is_value, above)) * 2 > len(above) and not labels.statistic(text)
+    return words > longest + 3 or (words > 1 and among_values) or (apart and words > 3 and len(cells) > 3)

@@ -8,12 +8,14 @@ NATIVE = "\x02"  # Starts a number that the file stored as one, so that its poin
 
 @dataclass
 class Sheet:
-    """One sheet. `rows` has the empty ones too, so that row numbers match the file's. Reading them may add `notes`."""
+    """One sheet. `rows` has the empty ones too, so that row numbers match the file's. Reading them may add notes."""
 
     name: str
     rows: Iterator[list[str]]
     notes: list[str] = field(default_factory=list)
-    header: list[str] | None = None  # Given if the format names its columns, and has no titles or totals.
+    warnings: list[str] = field(default_factory=list)  # Notes that the person should not miss.
+    header: list[str] | None = None  # Given if the format names its columns, and has no titles or footnotes.
+    keep_all: bool = False  # A database's rows all stay, even those that are totals.
     delimiter: str = ""
 
 

@@ -22,7 +22,7 @@ def read(path: Path, remarks: list[str]) -> Iterator[Sheet]:
             elif not name.startswith("sqlite_"):
                 cursor = database.execute(f"SELECT * FROM {identifier(name)}")
                 rows = ([value if type(value) is str else _text(value) for value in row] for row in cursor)
-                yield Sheet(name, rows, header=[column[0] for column in cursor.description])
+                yield Sheet(name, rows, header=[column[0] for column in cursor.description], keep_all=True)
 
 
 def _text(value: float | bytes | None) -> str:

@@ -1,7 +1,6 @@
-"""Reads the sheets of an XLSX file as they look on screen."""
+"""Reads the sheets of an XLSX, XLS or ODS file as they look on screen."""
 
-import posixpath
-import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
@@ -10,43 +9,83 @@ from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from vitrina import ToolError
 
-from .sheet import Sheet, native
+from .formats import PERCENT, Formats, of_ods, of_xls, of_xlsx
+from .sheet import NATIVE, Sheet, native
 
-BLOCK_BYTES = 1_000_000
-DAMAGED = "It is damaged, too spread out, or no Excel workbook ({}). Save it again as XLSX."
+FORMATS = {"xlsx": of_xlsx, "xls": of_xls, "ods": of_ods}
+DAMAGED = "It is damaged, too spread out, or no workbook ({}). Save it again as XLSX."
 
 
-def read(path: Path) -> Iterator[Sheet]:
+def read(path: Path, form: str, scratch: Path) -> Iterator[Sheet]:
+    """Yield each sheet. `form` is a key of FORMATS, and `scratch` a folder for temporary files."""
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book, ZipFile(path) as archive:
-            parts, paddings = _parts(archive), _paddings(archive)
+        with _open(path, form, scratch / f"book.{form}") as book:
+            found = FORMATS[form](path)
             for about in book.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    notes = [] if about.visible == SheetVisibleEnum.Visible else ["The sheet is hidden."]
-                    digits, uncalculated = _scan(archive, parts[about.name], paddings)
-                    if uncalculated:
-                        notes.append(
-                            f"{uncalculated} formula(s) have no saved result and are NULL. "
+                    formats = found.get(about.name, Formats())
+                    sheet = Sheet(about.name, iter(()))
+                    if about.visible != SheetVisibleEnum.Visible:
+                        sheet.warnings.append("The sheet is hidden.")
+                    if formats.uncalculated:
+                        sheet.warnings.append(
+                            f"{formats.uncalculated} formula(s) have no saved result and are NULL. "
                             "Open the file in a spreadsheet program and save it again."
                         )
-                    rows = _rows(book.get_sheet_by_name(about.name, load_merged_cells=True), digits, notes)
-                    yield Sheet(about.name, rows, notes)
-    except (CalamineError, ElementTree.ParseError, KeyError) as error:
+                    cells = book.get_sheet_by_name(about.name, load_merged_cells=form != "ods")
+                    if form != "ods":
+                        formats.merged = cells.merged_cell_ranges
+                    sheet.rows = _rows(cells, formats, sheet.notes)
+                    yield sheet
+    except PasswordError:
+        raise ToolError("It is locked with a password. Save a copy without one.") from None
+    except (CalamineError, ElementTree.ParseError, KeyError, ValueError) as error:
         raise ToolError(DAMAGED.format(error)) from None
 
 
-def _rows(cells: CalamineSheet, digits: dict[int, dict[int, int]], notes: list[str]) -> Iterator[list[str]]:
+def _open(path: Path, form: str, copy: Path) -> CalamineWorkbook:
+    """Open a copy with the right extension, which calamine goes by. It refuses some sound zips until repacked."""
+    shutil.copyfile(path, copy)
+    try:
+        return CalamineWorkbook.from_path(copy)
+    except CalamineError:
+        if form == "xls":
+            if _is_locked_xlsx(path):
+                raise PasswordError from None
+            raise
+    with ZipFile(path) as source, ZipFile(copy, "w") as target:
+        for name in dict.fromkeys(source.namelist()):
+            with source.open(name) as member, target.open(name, "w") as written:
+                shutil.copyfileobj(member, written)
+    return CalamineWorkbook.from_path(copy)
+
+
+def _is_locked_xlsx(path: Path) -> bool:
+    """Excel wraps a locked XLSX in the container that XLS files have."""
+    return "EncryptedPackage".encode("utf-16-le") in path.read_bytes()
+
+
+def _rows(cells: CalamineSheet, formats: Formats, notes: list[str]) -> Iterator[list[str]]:
     if cells.start is None:
         return
     left = cells.start[1]
     merged = defaultdict(list)
-    for (top, column), (bottom, _) in cells.merged_cell_ranges:
+    for (top, column), (bottom, _) in formats.merged:
         for at in range(top + 1, min(bottom, cells.total_height) + 1):
             merged[at].append(column - left)
+    shown = [(column - left, rows) for column, rows in formats.shown.items() if 0 <= column - left < cells.width]
     above: list[Any] = []
     repeated = 0
     rows: Iterator[list[Any]] = cells.iter_rows(preserve_errors=True)
@@ -57,9 +96,12 @@ def _rows(cells: CalamineSheet, digits: dict[int, dict[int, int]], notes: list[s
                 values[column] = above[column]
                 repeated += 1
         row = [value if type(value) is str else _text(value) for value in values]
-        for column, width in digits.get(at, {}).items():
-            if 0 <= column - left < len(row) and row[column - left].isdigit():
-                row[column - left] = row[column - left].zfill(width)
+        for column, meanings in shown:
+            if at in meanings and type(values[column]) in (int, float):
+                if meanings[at] == PERCENT:
+                    row[column] = f"{NATIVE}{values[column] * 100:.15g}%"
+                elif row[column].isdigit():
+                    row[column] = row[column].zfill(meanings[at])
         above = values
         yield row
     if repeated:
@@ -75,41 +117,3 @@ def _text(value: object) -> str:
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
         return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)
-
-
-# Calamine reports neither formats nor formulas, so the functions below look for them in the XML.
-
-
-def _parts(archive: ZipFile) -> dict[str, str]:
-    """Map each sheet's name to its file in the archive."""
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", ""))[1:] for link in links}
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
-    return {s.get("name", ""): targets[link] for s in sheets for key, link in s.items() if key.endswith("}id")}
-
-
-def _paddings(archive: ZipFile) -> dict[bytes, int]:
-    """Find the styles that pad a number with zeros, as postcodes have, and to how many digits."""
-    if "xl/styles.xml" not in archive.namelist():
-        return {}
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    codes = {form.get("numFmtId"): form.get("formatCode", "") for form in styles.iterfind("{*}numFmts/{*}numFmt")}
-    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
-    return {b"%d" % at: len(code) for at, code in enumerate(used) if re.fullmatch("00+", code)}
-
-
-def _scan(archive: ZipFile, part: str, paddings: dict[bytes, int]) -> tuple[dict[int, dict[int, int]], int]:
-    """Return the padded cells' widths by row and column, and the number of formulas without a result."""
-    padded = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]* s="(%b)"' % b"|".join(paddings))
-    digits: dict[int, dict[int, int]] = defaultdict(dict)
-    uncalculated, rest = 0, b""
-    with archive.open(part) as stream:
-        while block := stream.read(BLOCK_BYTES):
-            xml, _, rest = (rest + block).rpartition(b"</row>")
-            if b"<f" in xml:
-                # An empty result is a true one only in a cell of the type "str".
-                uncalculated += len(re.findall(rb'(?<!t="str")><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>', xml))
-            for letters, row, style in padded.findall(xml) if paddings else ():
-                column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-                digits[int(row) - 1][column - 1] = paddings[style]
-    return digits, uncalculated
