@@ -34,7 +34,9 @@ def read_columns(grid: Grid, names: dict[str, str], delimiter: str) -> tuple[lis
     if delimiter == ";" and POINT in proven:
         proven.add(COMMA)  # Semicolons hint at a decimal comma, so a column of coordinates settles nothing.
 
-    columns, notes, warnings, followed = [], [], [], defaultdict(list)
+    columns, followed = [], defaultdict(list)
+    notes: list[str] = []
+    warnings: list[str] = []
     for column, name in names.items():
         text = Column(name, "VARCHAR", f"if({column} ^@ '{NATIVE}', substr({column}, 2), {column})")
         if not (profile := profiles[column]):

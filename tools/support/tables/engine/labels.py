@@ -7,8 +7,8 @@ from functools import lru_cache
 SUMS = (
     r"(?:sub|sous|del)?-?tota(?:l|ls|le|les|li|lt|al|ux|is)|sum|sums|suma|sumas|summa|somme|soma|somma|overall"
     r"|[a-zäöüß]*summen?|gesamt[a-zäöüß]*|insgesamt|ergebnis|result|resultado|resultat|résultat|risultato"
-    r"|eindtotaal|i alt|yhteensä|kokku|kopā|iš viso|razem|ogółem|łącznie|celkem|součet|spolu|összesen|ukupno|skupaj|toplam"
-    r"|jumlah|(?:carried|brought) forward|übertrag"
+    r"|eindtotaal|i alt|yhteensä|kokku|kopā|iš viso|razem|ogółem|łącznie|celkem|součet|spolu|összesen|ukupno"
+    r"|skupaj|toplam|jumlah|(?:carried|brought) forward|übertrag"
     r"|tổng|итого|итог|всего|сумма|разом|всього|усього|общо|укупно|σύνολο|συνολο|المجموع|الإجمالي|مجموع|جمع|סה.?כ|कुल"
 )
 UNSPACED_SUMS = "合計|合计|小計|小计|総計|總計|总计|합계|소계|총계|รวม"

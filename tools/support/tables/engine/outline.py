@@ -16,14 +16,15 @@ from .sheet import NATIVE, quote
 SHORT = 1000  # Up to here every row is examined. In a longer table, only those that stand out are.
 SAMPLE = 200
 END_ROWS = 10
-MAX_MARKED = 20_000
+MAX_MARKED = 10_000
+MAX_MARKED_CELLS = 80_000  # With their neighbours, these rows must fit in a visitor's memory.
 MAX_GAPS = 1000  # A column with more empty cells than this is just an optional one.
 MAX_FIGURES = 20
 LABEL_COLUMNS = 10
 USUAL, NEARLY_ALL = 0.6, 0.9
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Row:
     """A row, or in a long table a run of `count` ordinary rows, which has their summed figures and no cells."""
 
@@ -71,7 +72,7 @@ def read_outline(grid: Grid) -> Outline:
     numeric = [at for at, kind in enumerate(kinds) if kind == "number"][:MAX_FIGURES]
     figures = [_figure(grid.columns[at], columns[at][:SAMPLE]) for at in numeric]
     marked = [] if complete else _marked(grid, kinds)
-    overrun = len(marked) > MAX_MARKED
+    overrun = len(marked) > min(MAX_MARKED, MAX_MARKED_CELLS // grid.width)
     rows = _rows(grid, sample if complete else _around(grid, marked[:SAMPLE] if overrun else marked), figures)
     _describe(rows, kinds, total, filled)
     for row in rows:

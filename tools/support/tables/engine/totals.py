@@ -81,7 +81,7 @@ class _Search:
         for row, match in found.items():
             if row not in self.matches or self._points(row, match) > self._points(row, self.matches[row]):
                 self.matches[row] = match
-        families = defaultdict(dict[Row, float])
+        families: dict[tuple[object, ...], dict[Row, float]] = defaultdict(dict)
         for row, match in self.matches.items():
             if match.digits > 0:
                 families[row.family][row] = match.digits if row.label or match.count > 1 else 0

@@ -15,6 +15,7 @@ from python_calamine import (
     CalamineWorkbook,
     CellError,
     PasswordError,
+    SheetMetadata,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -35,24 +36,26 @@ def read(path: Path, form: str, scratch: Path) -> Iterator[Sheet]:
             found = FORMATS[form](path)
             for about in book.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    formats = found.get(about.name, Formats())
-                    sheet = Sheet(about.name, iter(()))
-                    if about.visible != SheetVisibleEnum.Visible:
-                        sheet.warnings.append("The sheet is hidden.")
-                    if formats.uncalculated:
-                        sheet.warnings.append(
-                            f"{formats.uncalculated} formula(s) have no saved result and are NULL. "
-                            "Open the file in a spreadsheet program and save it again."
-                        )
-                    cells = book.get_sheet_by_name(about.name, load_merged_cells=form != "ods")
-                    if form != "ods":
-                        formats.merged = cells.merged_cell_ranges
-                    sheet.rows = _rows(cells, formats, sheet.notes)
-                    yield sheet
+                    yield _sheet(book, about, found.pop(about.name, Formats()), form)
     except PasswordError:
         raise ToolError("It is locked with a password. Save a copy without one.") from None
     except (CalamineError, ElementTree.ParseError, KeyError, ValueError) as error:
         raise ToolError(DAMAGED.format(error)) from None
+
+
+def _sheet(book: CalamineWorkbook, about: SheetMetadata, formats: Formats, form: str) -> Sheet:
+    """Only the sheet's `rows` hold on to its cells, so their memory is freed once they have been read."""
+    warnings = [] if about.visible == SheetVisibleEnum.Visible else ["The sheet is hidden."]
+    if formats.uncalculated:
+        warnings.append(
+            f"{formats.uncalculated} formula(s) have no saved result and are NULL. "
+            "Open the file in a spreadsheet program and save it again."
+        )
+    cells = book.get_sheet_by_name(about.name, load_merged_cells=form != "ods")
+    if form != "ods":
+        formats.merged = cells.merged_cell_ranges
+    notes: list[str] = []
+    return Sheet(about.name, _rows(cells, formats, notes), notes, warnings)
 
 
 def _open(path: Path, form: str, copy: Path) -> CalamineWorkbook:
