@@ -23,7 +23,7 @@ HEAVY = {
     *SDKS,
     *("httpx2", "mcp", "genai_prices", "psycopg", "huggingface_hub", "xllamacpp", "yfinance", "pandas", "numpy"),
     *("pyarrow", "duckdb", "ddgs", "trafilatura", "lxml", "pypdfium2", "Stemmer", "chardet", "PIL"),
-    *("python_calamine", "pydantic_monty", "psutil", "requests", "math_core", "snowballstemmer"),
+    *("python_calamine", "pydantic_monty", "psutil", "requests", "math_core", "snowballstemmer", "xlrd"),
 }
 IMPORTERS = {"import_module", "__import__", "load"}  # the last is agent/providers/sdks.py's
 COMPUTED = "a name that is worked out at run time"

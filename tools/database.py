@@ -20,6 +20,7 @@ def list_tables(context: ToolContext) -> Output:
     overview = Table(
         ["Table", "Rows", "Columns", "From"],
         [[t.name, t.rows, ", ".join(column.name for column in t.columns), t.origin] for t in tables[:MAX_ROWS]],
+        partial=len(tables) > MAX_ROWS,
     )
     names = "Tables: " + ", ".join(table.name for table in tables)
     return Output("\n\n".join([names, *(table.describe() for table in tables)]), overview)
@@ -35,7 +36,9 @@ async def query_database(sql: str, context: ToolContext) -> Output:
     result = await select(sql, context, MAX_ROWS)
     advice = " There are more: aggregate, filter, or page with OFFSET." if result.more else ""
     text = "\n".join([f"{result.caption}.{advice}", *result.doubts, result.csv])
-    return Output(text, *map(Note, result.doubts), Table(result.columns, result.rows, result.caption))
+    return Output(
+        text, *map(Note, result.doubts), Table(result.columns, result.rows, result.caption, partial=result.more)
+    )
 
 
 @tool(computed=True)
@@ -49,4 +52,5 @@ async def plot_chart(
     """
     result = await select(sql, context, plotting.MAX_POINTS)
     chart = plotting.chart(result, style, title)
-    return Output(f"The person sees a {style} chart by {chart.x_label}: {result.caption}.\n{result.csv}", chart)
+    seen = f"The person sees a {style} chart by {chart.x_label}: {result.caption}."
+    return Output("\n".join([seen, *result.doubts, result.csv]), *map(Note, result.doubts), chart)

@@ -127,7 +127,7 @@ def _read(place: Path, context: ToolContext) -> Attachment:
         encoding = workspace.encoding_of(place, context)
     except ToolError:
         encoding = ""
-    if suffix in tables.SUFFIXES:
+    if tables.is_table(place):
         loaded = tables.load(place, context)
         how = f"was read as tabular data, for query_database. {loaded.text}"
         file = Attachment(place.name, how, loaded.displays, tools=("query_database",))
@@ -153,7 +153,7 @@ def _with_encoding(file: Attachment, place: Path, encoding: str, context: ToolCo
         remarks.append(f"The encoding {encoding} was chosen on the file's card. Earlier readings no longer hold.")
     elif not encoding.startswith("utf"):
         remarks.append(GUESSED)
-    if damaged and place.suffix.lower() not in tables.SUFFIXES:  # The table reader gives its own count.
+    if damaged and "query_database" not in file.tools:  # The table reader gives its own count.
         remarks.append(charsets.warning(damaged))
         displays.append(Note(remarks[-1]))
     if unseen := {number: text for number, text in lines.items() if text not in preview}:
