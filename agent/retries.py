@@ -14,6 +14,7 @@ from vitrina.agent.transcript import Reply, Setup, last_setup
 
 RETRY_SECONDS = (0.5, 2.0)
 LONGEST_RETRY_SECONDS = 65  # free plans count by the minute
+MOST_ATTEMPTS = 20
 
 
 class RetryingModel:
@@ -43,7 +44,7 @@ class RetryingModel:
             await asyncio.sleep(pause)
             self.retrying, self.heard_at = None, monotonic()
             setup = await self.equipment.setup()  # a local server tells its real window only once it has started
-        client.concessions[setup.model] = attempts.fallbacks.concessions
+        client.concessions[setup.model] = attempts.fallbacks.lasting
         self.heard_at = None
         draft.check()
         self._streaming = False
@@ -75,10 +76,13 @@ class _Attempts:
     def __init__(self, fallbacks: Fallbacks) -> None:
         self.fallbacks = fallbacks
         self.left_out = 0  # how many of the oldest turns to leave out
-        self._pauses = list(RETRY_SECONDS)
+        self._pauses, self._made = list(RETRY_SECONDS), 0
 
     def plan_next(self, fault: Fault, request: Request) -> float:
         """Prepare the next attempt, and return the seconds to wait before it. Raises Fault if none can help."""
+        self._made += 1
+        if self._made == MOST_ATTEMPTS:
+            raise fault
         if self.fallbacks.follow(fault, request):
             return 0
         if fault.cause == "too long" and (fewer := turns_to_drop(request, request.tokens // 2)) > request.left_out:

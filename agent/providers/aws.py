@@ -69,7 +69,7 @@ class BedrockClient(Client):
         sdks.load("botocore.eventstream")
         return sdks.http_client()
 
-    async def _events(self, body: Json, draft: Draft) -> AsyncGenerator[Json]:
+    async def _events(self, sdk: Any, body: Json, draft: Draft) -> AsyncGenerator[Json]:
         from botocore.eventstream import EventStreamBuffer, ParserError
 
         path = Bedrock.path_for(draft.request)

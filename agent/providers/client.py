@@ -127,16 +127,15 @@ class Client:
         """Get ready for a request while the person types. Only local models need this, and it never raises."""
 
     async def _stream(self, body: Json, draft: Draft) -> None:
-        await self._connected()
+        sdk = await self._connected()
         with self._as_faults(draft):
-            async with aclosing(self._events(body, draft)) as events:
+            async with aclosing(self._events(sdk, body, draft)) as events:
                 await self.provider.decode(events, draft)
         if draft.finish == "broken":
             raise diagnosis.dropped(self.provider.label)
 
-    def _events(self, body: Json, draft: Draft) -> AsyncGenerator[Json]:
-        assert self._sdk
-        return sdks.stream(self.provider, self._sdk.result(), body, draft)
+    def _events(self, sdk: Any, body: Json, draft: Draft) -> AsyncGenerator[Json]:
+        return sdks.stream(self.provider, sdk, body, draft)
 
     async def _default_model(self) -> str:
         if self.credentials.sponsored or not self.provider.suggested:

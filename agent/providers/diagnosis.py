@@ -27,7 +27,7 @@ NO_CREDIT = r"credit[_ ]balance|insufficient[_ ](quota|credit|balance)|billing_e
 SPEND_LIMIT = r"spend(ing)?[_ ](limit|cap)|billing_hard_limit|usage[_ ]limit"
 DAILY_LIMIT = r"(requests|tokens|models)[ _-]?per[ _-]?(\w+per)?day|daily (\w+ )?(limit|quota)"
 BAD_KEY = r"authentication(_error| failed)|valid[_ ]api[_ ]key|api key (not valid|expired)|(security|bearer) token"
-TOO_LONG = r"too long|context[_ ](length|size|window|limit)|too_large|number of tokens allowed|reduce the length"
+TOO_LONG = r"too long|too_large|too many input|context[_ ](length|size|window|limit)|tokens allowed|reduce the length"
 NO_MODEL = r"model_not_found|model identifier is invalid|not a valid model|decommissioned|on-demand throughput"
 NO_TOOLS = (
     r"(n't|not|that) support (tools|tool[ _](use|call\w*)|function call\w*)\b(?! in stream)"

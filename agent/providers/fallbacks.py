@@ -59,7 +59,7 @@ class Fallbacks:
         limit = _stated_limit(said)
         mentions = [(re.search(part.words, said, re.IGNORECASE), part) for part in self._parts(request)]
         named = sorted(((match.start(), part.name) for match, part in mentions if match), key=lambda found: found[0])
-        if fault.cause == "too long":
+        if fault.cause == "too long" and "output tokens per" not in said:  # a plan can also limit the output alone
             if not limit or limit >= setup.window:
                 return False
             self.concessions = self.concessions.plus(WINDOW, window=limit)
@@ -81,6 +81,11 @@ class Fallbacks:
             return False
         self.concessions = guess
         return True
+
+    @property
+    def lasting(self) -> Concessions:
+        """What to remember once a request is accepted. A part that the model has taken before was refused just once."""
+        return replace(self.concessions, without=self.concessions.without - self.accepted)
 
     def _parts(self, request: Request) -> list[OptionalPart]:
         return _parts(self.provider, request, self.provider.body(request))

@@ -23,7 +23,7 @@ def test_an_image_that_is_refused_is_left_out_with_a_note(model, tab):
     Image.new("RGB", (40, 40), "red").save(picture := io.BytesIO(), "PNG")
     tab.attach("red.png", picture.getvalue())
     tab.ask(model.play({"status": [[404, "No endpoints found that support image input"]], "text": "Blind."}), "Blind.")
-    expect(tab.main.get_by_text("does not take images")).to_have_count(1)
+    expect(tab.main.get_by_text("would not take the images")).to_have_count(1)
     tab.click("Inspect")
     tab.sees("The server refused images")
 

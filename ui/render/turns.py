@@ -20,7 +20,7 @@ from vitrina.ui.render.markdown import Prose, render
 FINISHED = Live()
 THOUGHT_CHARACTERS = 600
 REAL_MODEL = "From here on, a real model replies"
-UNSEEN_IMAGES = "This model does not take images, so your message went without them."
+UNSEEN_IMAGES = "This model would not take the images, so your message went without them."
 TONES: dict[str, html.Tone] = {"fault": "error", "limit": "warning"}
 
 

@@ -134,6 +134,7 @@ def test_a_refusal_about_something_else_is_reported_and_costs_no_part(model, ben
         (402, "This requires more credits, or fewer max_tokens. You requested 8192, but can only afford 3919.", 3919),
         (400, "This model's maximum context length is 8192 tokens, but you requested 8400 (208 + 8192).", 2048),
         (400, "Range of max_tokens should be [1, 4096]", 2048),
+        (413, "Request too large on output tokens per minute (OTPM): Limit 1000, Requested 8192", 1000),
         (413, "Payload Too Large", 2048),
         (422, SILENT, 2048),
     ],
@@ -173,6 +174,21 @@ def test_a_model_that_takes_no_images_is_told_of_them_instead(model, bench, wire
     assert "PIXELS" in model.seen(first)[0]["raw"] and "cannot see images" in model.seen(first)[-1]["raw"]
     bench.chat.send(second := model.play(step), agent)
     assert bench.settle().answer == "Fine." and len(model.seen(second)) == 1
+
+
+def test_one_bad_image_does_not_blind_a_model_that_has_seen_others(model, bench):
+    agent = bench.agent(reader=PHOTO)
+    for step in ("A cat.", refusing(("PIXELS", 400, "Could not process image")), "A dog."):
+        bench.chat.send(play := model.play(step), agent, [("a.png", b"")])
+        assert bench.settle().replies[-1].unseen_images == callable(step)
+    assert "PIXELS" in model.seen(play)[0]["raw"]
+
+
+def test_a_server_that_haggles_for_ever_is_given_up_on(model, bench):
+    async def step(body):
+        return {"refuse": [400, f"max_tokens must be at most {body['max_tokens'] - 1}"]}
+
+    assert "rejected" in bench.ask(play := model.play(step)).halt.text and len(model.seen(play)) == 20
 
 
 def test_an_image_stays_when_another_part_is_at_fault(model, bench):

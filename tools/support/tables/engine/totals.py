@@ -45,9 +45,8 @@ def _looks(row: Row) -> float:
         return points + LABEL[row.statistic] + OWN_NAME * row.own_names
     if row.gaps and not row.own_names:
         return points + (NO_NAME if row.rare_gap and not row.names else GROUP_NAME)
-    return (points or ORDINARY) + OWN_NAME * max(
-        row.own_names - 1, 0
-    )  # One name may be a label that is not known here.
+    # One name may be a label that is not known here.
+    return (points or ORDINARY) + OWN_NAME * max(row.own_names - 1, 0)
 
 
 class _Search:
