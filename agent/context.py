@@ -160,7 +160,9 @@ def message_tokens(message: Message) -> int:
 def _prompt(turn: int, user: User, setup: Setup) -> Prompt:
     if not user.attachments:
         return Prompt(turn, user.text)
-    notes = [f"[Attached: {file.name}. {file.summary}]" for file in user.attachments]
+    notes = [
+        f"[{file.summary}]" if file.failed else f"[Attached: {file.name}. {file.summary}]" for file in user.attachments
+    ]
     images = tuple(file.image for file in user.attachments if file.image)
     if images and not setup.images:
         notes.append("[This model cannot see images, so they were left out. Say so if it matters.]")

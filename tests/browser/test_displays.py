@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack
 from itertools import combinations
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
@@ -91,7 +92,11 @@ def test_every_label_of_a_chart_is_drawn_inside_it_and_clear_of_the_others(model
     months = tab.get_by_test_id("stEChartsChart").nth(list(CHARTS).index("months"))
     marks = months.locator(f'path[fill="{COLOURS[0]}"]')
     expect(marks).to_have_count(12 + 1)  # the bars, and the sample in the legend
-    months.get_by_text("2025").click(force=True)
+    months.hover()
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download as SVG").nth(list(CHARTS).index("months")).click()
+    assert "2025" in "".join(ElementTree.parse(download.value.path()).getroot().itertext())
+    months.locator("svg").get_by_text("2025").click(force=True)
     expect(marks).to_have_count(0)
 
 

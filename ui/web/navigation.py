@@ -23,11 +23,11 @@ _inside_app = ContextVar("inside app.py", default=False)
 
 def menu() -> Any:
     """Draw the menu, and return the page that the URL names."""
+    st.set_page_config(page_icon="🔎")  # without one of ours, the browser would fetch each page's icon from Google
     chosen = st.navigation([page(name) for name in ICONS], position="top")
     chat, style = chosen.title == "Chat", html.style("turns.css", "prose.css", "app.css")
     title = "Vitrina" if chat else f"{chosen.title} · Vitrina"
-    # Without an icon of ours, the browser would fetch the page's own from Google.
-    st.set_page_config(title, "🔎", layout="centered" if chat else "wide", initial_sidebar_state=330)
+    st.set_page_config(title, layout="centered" if chat else "wide", initial_sidebar_state=330)
     show(style if chat else style + HIDE_THE_BOX)
     return chosen
 

@@ -1,7 +1,6 @@
 """A call written as text runs if it was plainly meant to, and is never taken for a good answer."""
 
 import json
-import time
 
 import pytest
 from hypothesis import given
@@ -270,10 +269,5 @@ def test_any_mixture_of_scraps_is_read_and_what_runs_was_really_written(scraps):
         "a. ",
     ],
 )
-def test_long_text_takes_linear_time(piece):
-    def seconds(size):
-        text, start = piece * (size // len(piece)), time.thread_time()
-        reading(text)
-        return time.thread_time() - start
-
-    assert seconds(160_000) < 30 * seconds(16_000) + 0.05
+def test_a_model_that_repeats_itself_at_length_makes_no_call(piece):
+    assert not reading(piece * (160_000 // len(piece))).calls

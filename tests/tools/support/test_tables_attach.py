@@ -142,3 +142,10 @@ print({"duckdb", "python_calamine", "pandas"} & set(sys.modules))"""
         [sys.executable, "-c", script, tmp_path], cwd=Path(__file__).parents[3], text=True
     )
     assert printed.strip() == "set()"
+
+
+def test_a_query_is_told_of_a_total_that_it_did_not_find_and_of_a_filled_column(attach, run):
+    attach("t.csv", b"zone,seller,amount\nNorth,Ana,1204\n,Luis,877\n,Eva,12\nSouth,Pau,459\n,Mar,30\n,Total,2582\n")
+    nothing = run(query_database, sql="SELECT * FROM t WHERE seller = 'Total'").text
+    assert "Total | 2582" in nothing and "Filled down" in nothing
+    assert "Set aside" not in run(query_database, sql="SELECT * FROM t").text

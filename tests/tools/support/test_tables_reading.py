@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -401,7 +402,7 @@ def test_a_group_that_is_named_once_is_filled_down(read):
     table = read("land;zone;who;n\nES;N;Ana;5\n;;Luis;8\n;S;Eva;2\n;;Pol;4\nTotal ES;;;19\nPT;N;Rui;7\n;;Inês;1\n")
     assert table.columns["land"] == ["ES"] * 4 + ["PT"] * 2
     assert table.columns["zone"] == ["N", "N", "S", "S", "N", "N"]
-    assert "Filled down, as each group is named only in its first row: land (4 cell(s))" in table.notes
+    assert "named only in its first row: land (4 cell(s))" in table.notes
 
 
 def test_a_first_column_that_merely_has_gaps_is_not_filled(read):
@@ -480,3 +481,34 @@ def test_a_stray_byte_is_replaced_and_counted(tmp_path, read_all):
     table = read_all(path, "text")["a"]
     assert table.columns["zona"] == ["Cádiz", "Arag\ufffdn"]
     assert "1 character(s) could not be decoded" in table.notes
+
+
+@settings(max_examples=15)
+@given(
+    st.randoms(use_true_random=True),
+    st.sampled_from([1, 3, 400]),
+    st.sampled_from(["All", "Total", "Both sexes", "Todos los grupos", "World"]),
+)
+def test_a_name_that_sums_the_others_is_never_counted_silently_wherever_it_stands(
+    tmp_path_factory, random, years, name
+):
+    rows = [
+        (1600 + year, kind, random.randrange(1001, 9999, 2)) for year in range(years) for kind in ("Ox", "Elk", "Ant")
+    ]
+    whole = sum(amount for _, _, amount in rows)
+    rows += [(year, name, sum(row[2] for row in rows if row[0] == year)) for year in range(1600, 1600 + years)]
+    random.shuffle(rows)
+    folder = tmp_path_factory.mktemp("categories")
+    (folder / "t.csv").write_text("\n".join(["year,kind,amount", *(",".join(map(str, row)) for row in rows)]))
+    (table,) = ingest.run(10**9, str(folder / "t.csv"), "text", "utf-8", str(folder / "t.duckdb"), [], 9)["tables"]
+    with duckdb.connect(folder / "t.duckdb") as stored:
+        [(found,)] = stored.sql("SELECT sum(amount) FROM t").fetchall()
+    if found == whole:
+        assert name in table["set_aside"][0]
+    else:
+        assert name == "World" and found == 2 * whole and name in table["doubts"][0]
+
+
+def test_a_last_row_that_nearly_sums_the_rest_is_doubtful_and_two_halves_are_not(read):
+    assert '"Jami"' in read("Item,Amount\nRent,1250\nFood,310\nCar,205\nGym,44\nJami,1765").notes
+    assert "total" not in read("Side,Amount\nAll debits,1204\nCredit,1000\nAll debits,77\nCredit,281").notes

@@ -254,6 +254,17 @@ TABLES = {
         India;1428;3730
         USA;335;26950
         Rest;4872;57020""",
+    "a rating called Average": """
+        Excellent;40
+        Good;20
+        ?Average;30""",
+    "a nutrient": """
+        Protein;5
+        Fibre;3
+        ?Total fat;8
+        Sodium;1
+        ~Total sugars;12""",
+    "a last value near the mean": "A;12.1\nB;12.3\nC;12.4\nD;12.2\nE;12.3",
     "a row after the total": """
         Tea;10
         Rye;25

@@ -185,7 +185,8 @@ def test_a_note_follows_its_paragraph_and_is_cited_under_that_heading(run, conte
     body += para("Discipline", pStyle="Heading1") + para("A warning.")
     note = f'<w:{kind} w:id="7" w:author="Ana">{para("Quokkas get fewer.")}</w:{kind}>'
     attach("a.docx", made.word_file(body, **{f"{kind}s": note}), context)
-    assert run(search_knowledge_base, query="quokka").text == "[a.docx, Holidays]\n" + "\n\n".join(lines)
+    found = run(search_knowledge_base, query="quokka").text.partition("\n\nOnly attached documents")[0]
+    assert found == "[a.docx, Holidays]\n" + "\n\n".join(lines)
 
 
 def test_headers_and_footers_that_show_are_read_once_under_their_own_heading(sections):

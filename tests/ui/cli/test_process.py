@@ -62,7 +62,8 @@ def start(tmp_path):
     started = []
 
     def start(*words, before="", **options):
-        code = f"{before}\nfrom vitrina.ui.cli.main import main; raise SystemExit(main())"
+        hear_ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # even under `&`
+        code = f"{hear_ctrl_c}\n{before}\nfrom vitrina.ui.cli.main import main; raise SystemExit(main())"
         settings = {"VITRINA_TOOL_FILES": "mine.py", "TMPDIR": str(tmp_path / "temp"), "HOME": str(tmp_path)}
         settings |= {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": ""}
         options = {"stdout": PIPE, "stderr": PIPE, "text": True, "cwd": tmp_path} | options

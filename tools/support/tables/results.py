@@ -46,4 +46,6 @@ async def select(sql: str, context: ToolContext, max_rows: int) -> Rows:
     reply = await run_job("query", {"sql": sql, "tables": known, "max_rows": max_rows}, context.access, SECONDS, advice)
     used = [tables[name] for name in reply.pop("used")]
     doubts = [f"{table.name}: {doubt}" for table in used for doubt in table.doubts]
+    if not reply["rows"]:  # It may have looked for a total.
+        doubts += [f"{table.name}: {note}" for table in used for note in table.set_aside]
     return Rows(**reply, origins=list(dict.fromkeys(table.origin for table in used)), doubts=doubts)

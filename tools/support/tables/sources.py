@@ -43,7 +43,8 @@ class Source:
     notes: list[str]
     store: str
     file: str = ""  # The attachment's name; the samples have none.
-    doubts: list[str] = field(default_factory=list)  # The notes on rows that may be totals, which queries repeat.
+    doubts: list[str] = field(default_factory=list)  # The notes on guesses that affect sums, which queries repeat.
+    set_aside: list[str] = field(default_factory=list)  # The note on its totals, for a query that finds nothing.
 
     @classmethod
     def from_json(cls, record: Json) -> "Source":

@@ -19,7 +19,9 @@ from vitrina.ui.render.charts.layout import (
 )
 from vitrina.ui.render.charts.looks import STRIPE_COLOUR, STRIPE_WIDTH, look
 
-TEXT = {"fontSize": FONT, "lineHeight": LINE, "fontWeight": "normal"}
+# Streamlit's own has double quotes, which ECharts does not escape when it saves a chart as SVG.
+FAMILY = "'Source Sans', sans-serif"
+TEXT = {"fontFamily": FAMILY, "fontSize": FONT, "lineHeight": LINE, "fontWeight": "normal"}
 
 
 def option_and_heights(chart: Chart, stacked: bool = False) -> tuple[Json, list[int]]:
@@ -68,7 +70,7 @@ def _series(data: Data, name: str, number: int) -> Json:
 def _placed(layout: Layout, data: Data) -> Json:
     """ECharts merges this over the layout of another width, so each must set all that any of them does."""
     margins = {"left": layout.left, "right": layout.right, "top": layout.top, "bottom": layout.bottom}
-    heading = {"fontSize": TITLE_FONT, "lineHeight": TITLE_LINE, "fontWeight": 600}
+    heading = {"fontFamily": FAMILY, "fontSize": TITLE_FONT, "lineHeight": TITLE_LINE, "fontWeight": 600}
     titles = [
         {"text": layout.title.text, "left": 0, "top": layout.title.top, "textStyle": heading},
         {"text": layout.down_name.text, "left": 0, "top": layout.down_name.top, "textStyle": TEXT},

@@ -5,6 +5,7 @@ from .sheet import NATIVE, some
 
 LEVELS = 3
 SAMPLE = 500
+IF_WRONG = "If a blank meant none, only the first row with each value had it."
 
 
 def fill_groups(grid: Grid, names: dict[str, str]) -> list[str]:
@@ -32,7 +33,7 @@ def fill_groups(grid: Grid, names: dict[str, str]) -> list[str]:
             ) WHERE rowid = place AND {column} IS NULL""")
     if levels:
         listed = some([f"{names[column]} ({total - counts[column]} cell(s))" for column in levels])
-        warnings.insert(0, f"Filled down, as each group is named only in its first row: {listed}.")
+        warnings.insert(0, f"Filled down, as each group seems to be named only in its first row: {listed}. {IF_WRONG}")
     return warnings
 
 

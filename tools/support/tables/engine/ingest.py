@@ -88,9 +88,10 @@ def _read(connection: Connection, sheet: Sheet, name: str, scratch: Path, reserv
     warnings += totals + doubts
     names = _column_names(grid, layout.header, reserved, notes, warnings)
     if sheet.header is None:
-        warnings += fill_groups(grid, names)
+        groups = fill_groups(grid, names)
+        warnings, doubts = warnings + groups, doubts + groups
     columns, reading, unread = read_columns(grid, names, sheet.delimiter)
-    said = {"notes": notes + reading, "warnings": warnings + unread, "doubts": doubts}
+    said = {"notes": notes + reading, "warnings": warnings + unread, "doubts": doubts, "set_aside": totals}
     return _store(grid, name, columns, values) | said | {"sheet": sheet.name}
 
 

@@ -33,7 +33,7 @@ _ALONE = re.compile(
     rf"(?i){EDGE}*(?:(?:{QUALIFIERS}) )?(?:{SUMS}|{UNSPACED_SUMS}|{MEANS}|{OTHER_STATISTICS})"
     rf"(?: (?:{QUALIFIERS}))?{EDGE}*"
 )
-_FILLER = re.compile(r"(?i)(?:all|tod[oa]s|tot(?:s|es)|alle|tous|toutes|tutt[ie]|both|ambos)(?: .*)?|\W+")
+_ALL = re.compile(r"(?i)(?:all|tod[oa]s|tot(?:s|es)|alle|tous|toutes|tutt[ie]|both|amb[oa]s|ambdós|ensemble)(?: .*)?")
 
 
 @lru_cache(1000)
@@ -54,7 +54,12 @@ def says_nothing_else(cell: str) -> bool:
     return bool(_ALONE.fullmatch(cell))
 
 
+def says_all(cell: str) -> bool:
+    """Whether the cell is like "All regions" or "Both sexes"."""
+    return bool(_ALL.fullmatch(cell))
+
+
 @lru_cache(1000)
 def is_filler(cell: str) -> bool:
     """Whether the cell is like the "All regions" or "-" that a total has where other rows have a name."""
-    return bool(_FILLER.fullmatch(cell))
+    return says_all(cell) or not re.search(r"\w", cell)

@@ -5,10 +5,11 @@ from itertools import takewhile
 
 from . import labels, literal
 from .amounts import is_amount
+from .categories import Category, find_categories
 from .conventions import MISSING
 from .dates import is_date
 from .grid import Cells, Grid
-from .outline import read_outline
+from .outline import Row, read_outline
 from .sheet import quote, some
 from .totals import find_totals
 
@@ -59,12 +60,21 @@ def exclude_totals(grid: Grid, keep_all: bool) -> tuple[list[str], list[str]]:
     if keep_all:
         totals, doubtful = [], totals + doubtful
     grid.exclude(row.number for row in totals)
-    aside = f"Set aside as totals: {some(list(map(str, totals)), 10)}."
-    listed = some(list(map(str, doubtful)))
-    if outline.overrun:
+    aside: list[Row | Category] = [*totals]
+    kept: list[Row | Category] = []
+    for category in find_categories(grid, outline):
+        its_rows = {number for (number,) in grid.sql(f"SELECT n FROM body WHERE {category.condition}")}
+        if category.sure and not keep_all:
+            grid.exclude(its_rows)
+            aside.append(category)
+            doubtful = [row for row in doubtful if row.number not in its_rows]
+        elif not its_rows <= {row.number for row in doubtful}:
+            kept.append(category)
+    listed = some(list(map(str, kept + doubtful)))
+    if outline.overrun and doubtful:
         listed = f"{', '.join(map(str, doubtful[:3]))} and many more, too many to check"
     doubt = f"Kept, though they may be totals that a sum would count twice: {listed}."
-    return [aside] if totals else [], [doubt] if doubtful else []
+    return [f"Set aside as totals: {some(list(map(str, aside)), 10)}."] if aside else [], [doubt] if listed else []
 
 
 def _is_slight(cells: Cells, width: int) -> bool:

@@ -59,6 +59,8 @@ class Outline:
 
     rows: list[Row]
     scales: list[Scale]
+    figures: list[str]  # SQL for each column of numbers.
+    name_columns: list[str]
     complete: bool
     overrun: bool = False
 
@@ -71,6 +73,7 @@ def read_outline(grid: Grid) -> Outline:
     kinds = list(map(_kind, columns))
     numeric = [at for at, kind in enumerate(kinds) if kind == "number"][:MAX_FIGURES]
     figures = [_figure(grid.columns[at], columns[at][:SAMPLE]) for at in numeric]
+    name_columns = [grid.columns[at] for at, kind in enumerate(kinds[:LABEL_COLUMNS]) if kind == "text" and columns[at]]
     marked = [] if complete else _marked(grid, kinds)
     overrun = len(marked) > min(MAX_MARKED, MAX_MARKED_CELLS // grid.width)
     rows = _rows(grid, sample if complete else _around(grid, marked[:SAMPLE] if overrun else marked), figures)
@@ -79,14 +82,14 @@ def read_outline(grid: Grid) -> Outline:
         row.suspect = complete or bool(row.label or row.gaps) or row in (rows[0], rows[-1])
     if not complete:
         if not any(row.label or row.gaps for row in rows) and not _has_outsized_end(rows):
-            return Outline([], [], complete)  # Adding up the whole table would find nothing.
+            return Outline([], [], figures, name_columns, complete)  # Adding up runs of rows would find nothing.
         rows = sorted(rows + _runs(grid, rows, figures), key=lambda row: row.number)
     ordinary = [row for row in rows[:SAMPLE] if row.cells and not row.label]
     scales = []
     for place, at in enumerate(numeric):
         grain = math.gcd(*(round(row.figures[place] * 1e6) for row in ordinary)) or 1
         scales.append(Scale(grain / 1e6, percent=sum("%" in cell for cell in columns[at]) * 2 > len(columns[at])))
-    return Outline(rows, scales, complete, overrun)
+    return Outline(rows, scales, figures, name_columns, complete, overrun)
 
 
 def unit(figure: float) -> float:

@@ -92,9 +92,10 @@ def _agreement(row: Row, start: _Tally, end: _Tally, scales: list[Scale]) -> flo
         if not figure:
             continue
         total, terms = end.sums[at] - start.sums[at], end.terms[at] - start.terms[at]
-        digits = _as_sum(figure, total, terms, scales[at].grain) if terms and row.statistic != "mean" else 0
+        digits = as_sum(figure, total, terms, scales[at].grain) if terms and row.statistic != "mean" else 0
         if not digits and terms > 1 and (row.label or figure % 1):
             digits = _as_mean(row, figure, total / terms) or _as_mean(row, figure, total / count)
+            digits = min(digits, (terms - 1) / 2)  # Of three ratings, one called Average often lies halfway.
         agreed += digits
         if not (digits or scales[at].percent):
             missed += 1
@@ -105,7 +106,8 @@ def _agreement(row: Row, start: _Tally, end: _Tally, scales: list[Scale]) -> flo
     return agreed - missed / 2
 
 
-def _as_sum(figure: float, total: float, terms: int, grain: float) -> float:
+def as_sum(figure: float, total: float, terms: int, grain: float) -> float:
+    """Count the digits in which a figure agrees with a total of so many terms."""
     error = abs(figure - total)
     if error > abs(figure) * MOST_ROUNDING:
         return 0

@@ -17,6 +17,7 @@ SURE, DOUBTFUL = 5, 3
 LABEL = {"sum": 4, "mean": 3}
 GAP = 1  # It lacks a cell that most rows have.
 NO_NAME, GROUP_NAME = 3, 1  # With a gap, it has no name at all, or only its group's.
+LIKE_A_NAME = -0.5  # It has no gap, and its label says more, as "Total fat" does.
 ORDINARY = -2  # It has neither a label nor a gap.
 OWN_NAME = -4  # For each name, date or id of its own.
 WHOLE_TABLE = 1  # It stands at one end and sums all the rest.
@@ -40,8 +41,9 @@ def find_totals(outline: Outline) -> tuple[list[Row], list[Row]]:
 
 def _looks(row: Row) -> float:
     """Return the points for how a row looks. A total has no name, date or id of its own, apart from its label."""
-    points = GAP if row.gaps else 0
+    points: float = GAP if row.gaps else 0
     if row.statistic in LABEL:
+        points = points or (0 if says_nothing_else(row.label) else LIKE_A_NAME)
         return points + LABEL[row.statistic] + OWN_NAME * row.own_names
     if row.gaps and not row.own_names:
         return points + (NO_NAME if row.rare_gap and not row.names else GROUP_NAME)
@@ -171,7 +173,8 @@ class _Search:
                 return row.statistic == "sum" and (says_nothing_else(row.label) or (row in at_an_end and not row.names))
             match = self.matches.get(row)
             if match and match.count > 1:
-                simple = match.whole and (row.own_names < 2 or match.digits > DOUBTFUL)
+                simple = match.whole and (match.digits >= 1 or _looks(row) > 0)
+                simple = simple and (row.own_names < 2 or match.digits > DOUBTFUL)
                 points = max(self._points(row, match), match.digits if row.own_names < 2 else 0)
                 if simple or points - math.log10(self.sizes[row.family]) >= DOUBTFUL:
                     return True
