@@ -43,15 +43,27 @@ SENTENCES = {  # what happened, and what to do about it
     ),
     "odd key": ("The API key holds a character that no key has", "copy it again"),
     "forbidden": ("{provider} does not let this key use the model ({detail})", "check the key or pick another model"),
-    "rate limit": ("{provider}'s rate limit was reached", "wait a minute, then retry"),
-    "daily limit": ("Your {provider} quota for today is used up", "pick another model, or try again tomorrow"),
+    "rate limit": ("{provider}'s rate limit was reached", "wait a minute and retry, or pick another model"),
+    "daily limit": ("Your daily {provider} quota is used up", "pick another model, or retry once the quota renews"),
     "not in plan": ("Your {provider} plan has no quota for this model", "pick another model, or turn on billing"),
     "spend limit": ("Your {provider} account has reached its spending limit", "raise it, or pick another provider"),
-    "unknown model": ("{provider} does not know this model or address ({detail})", "check them in the sidebar"),
+    "unknown model": (
+        "{provider} does not know this model or address, or will not serve it to you ({detail})",
+        "do what it asks, or check the model and the address",
+    ),
+    "unverified": (
+        "{provider} serves this model only to verified organisations",
+        "verify yours in its settings, or pick another model",
+    ),
+    "wrong country": ("{provider} does not serve the country that Vitrina runs in", "pick another provider"),
+    "needs profile": (
+        "{provider} serves this model only through an inference profile",
+        "put global., us. or eu. before its id, as in the list of models",
+    ),
     "bad call": ("{provider} rejected a tool call that the model wrote ({detail})", "retry"),
     "overloaded": ("{provider} is overloaded", "retry in a moment, or pick another model"),
     "rejected": ("{provider} rejected the request ({detail})", "change the model or its settings, then retry"),
-    "server failed": ("{provider}'s server failed ({detail})", "retry in a moment"),
+    "server failed": ("{provider} had an error of its own ({detail})", "retry in a moment"),
     "dropped": ("The connection to {provider} dropped before the reply was finished", "retry to go on"),
     "ended early": ("{provider} ended the reply early ({detail})", "retry to go on"),
     "unreachable": ("{provider} could not be reached", "{advice}, then retry"),
@@ -63,6 +75,9 @@ SENTENCES = {  # what happened, and what to do about it
     "budget unknown": ("The host's budget cannot be checked right now", "paste a key of your own, or retry"),
     "other": ("{text}", ""),  # a provider's own words, which nothing acts on
 }
+
+# For these the sentence is enough in the chat, and the Inspector adds the server's own words.
+WITH_SERVERS_WORDS = ("too long", "rate limit", "daily limit", "not in plan", "overloaded", "unverified")
 
 
 @dataclass(frozen=True)
@@ -80,12 +95,17 @@ class Problem:
         advice = self._sentences()[1]
         return f"{self.what}: {advice}." if advice else f"{self.what}."
 
+    @property
+    def servers_words(self) -> str:
+        """What the server said, if the sentence leaves that out."""
+        return self.values.get("detail", "") if self.code in WITH_SERVERS_WORDS else ""
+
     def _sentences(self) -> list[str]:
         sentences = SENTENCES.get(self.code, ("The turn ended early", ""))
         return [sentence.format_map(defaultdict(str, self.values)) for sentence in sentences]
 
 
 def problem(code: str, **values: object) -> Problem:
-    """This keeps only the values that the code's sentences show, so that nothing is saved or exported unseen."""
-    shown = "".join(SENTENCES[code])
+    """This keeps only the values that the person can see, so that nothing is saved or exported unseen."""
+    shown = "".join(SENTENCES[code]) + ("{detail}" if code in WITH_SERVERS_WORDS else "")
     return Problem(code, {name: str(value) for name, value in values.items() if f"{{{name}}}" in shown})

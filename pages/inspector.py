@@ -88,7 +88,7 @@ with request:
     elif known:
         client = session.choices.client(step.request.setup.model)
         if without := step.request.setup.without:
-            st.caption(widgets.plain(f"Left out or lowered in this request: {', '.join(without)}."))
+            st.caption(widgets.plain(f"Left out, renamed or made smaller in this request: {', '.join(without)}."))
         if step.differs:
             widgets.notes(["This is built again from the transcript, and differs from what was sent then."], "warning")
         elif not step.reply.digest:

@@ -66,7 +66,7 @@ class Provider(ABC):
     @classmethod
     def as_events(cls, reply: Json) -> Iterator[Json]:
         """A reply that came whole, as the events that streaming it would have given."""
-        raise NotImplementedError("A provider whose streaming is optional needs this.")
+        raise ValueError("The reply was not streamed.")
 
     @classmethod
     def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:

@@ -28,7 +28,7 @@ SPEND_LIMIT = r"spend(ing)?[_ ](limit|cap)|billing_hard_limit|usage[_ ]limit"
 DAILY_LIMIT = r"(requests|tokens|models)[ _-]?per[ _-]?(\w+per)?day|daily (\w+ )?(limit|quota)"
 BAD_KEY = r"authentication(_error| failed)|valid[_ ]api[_ ]key|api key (not valid|expired)|(security|bearer) token"
 TOO_LONG = r"too long|too_large|too many input|context[_ ](length|size|window|limit)|tokens allowed|reduce the length"
-NO_MODEL = r"model_not_found|model identifier is invalid|not a valid model|decommissioned|on-demand throughput"
+NO_MODEL = r"model_not_found|model identifier is invalid|not a valid model|decommissioned"
 NO_TOOLS = (
     r"(n't|not|that) support (tools|tool[ _](use|call\w*)|function call\w*)\b(?! in stream)"
     r"|(tools?|function)( use| calling)?\W* (is|are) not (supported|enabled)|enable-auto-tool-choice|--jinja"
@@ -45,6 +45,9 @@ RULES = (  # the first that fits is taken
     Rule("rate limit", "temporary", (429,), "rate_limit|throttling"),
     Rule("too long", "too long", words=TOO_LONG, about_request=True),
     Rule("no tools", "permanent", words=NO_TOOLS),
+    Rule("unverified", "permanent", words="organi[sz]ation must be verified", about_request=True),
+    Rule("wrong country", "permanent", words=r"(location|country|territory)\W+(is )?not supported"),
+    Rule("needs profile", "permanent", words="on-demand throughput"),
     Rule("forbidden", "permanent", (403,), "accessDenied", about_request=True),
     Rule("unknown model", "permanent", words=NO_MODEL),
     Rule("unknown model", "refused", (404,), about_request=True),

@@ -15,7 +15,7 @@ from vitrina.agent.providers.optional import STREAMING, OptionalPart
 from vitrina.agent.transcript import Json, Setup
 
 IMAGES = OptionalPart("images", words=r"image|vision|multi-?modal", advice="To use images, pick another model.")
-OUTPUT, WINDOW = "output limit", "window"  # these two are made smaller, not left out
+OUTPUT, WINDOW = "output limit", "request size"  # these two are made smaller, not left out
 LEAST_OUTPUT, USUAL_OUTPUT = 1024, 4096
 
 ABOUT_OUTPUT = re.compile(
@@ -101,8 +101,9 @@ class Fallbacks:
         # A server might ignore a renamed limit, and the person would miss streaming and images, so those go last.
         harmless = [part.name for part in fields if not part.renamed and part is not STREAMING]
         most = [part.name for part in fields] + output
-        groups = [*([name] for name in most + images), harmless, most, most + images]
-        for names in dict.fromkeys(map(tuple, filter(None, groups))):
+        alone, with_harmless = [[name] for name in most + images], [[*harmless, name] for name in most + images]
+        groups = [*alone, *with_harmless, most, most + images]
+        for names in dict.fromkeys(map(frozenset, filter(None, groups))):
             yield before.plus(*names, max_tokens=_smaller_output(setup)) if OUTPUT in names else before.plus(*names)
 
 

@@ -69,11 +69,14 @@ async def stream(provider: Provider, client: Any, body: Json, draft: Draft) -> A
     """Send the body, and yield the events as plain dicts. The SDKs' typed events cost more than the whole loop."""
     path, untyped_stream = provider.path_for(draft.request), load(provider.sdk).AsyncStream[object]
     async with await client.post(path, body=body, cast_to=object, stream=True, stream_cls=untyped_stream) as events:
-        if "html" in events.response.headers.get("content-type", ""):
+        kind = events.response.headers.get("content-type", "")
+        if "html" in kind:
             raise ValueError("The address is that of a web page.")
         draft.accepted = True
-        if not streamed(draft.request):
-            for event in provider.as_events(json.loads(await events.response.aread())):
+        # A server may send a whole reply or an error where a stream was asked for, or call its stream JSON.
+        whole = await events.response.aread() if "/json" in kind or not streamed(draft.request) else b""
+        if whole.lstrip().startswith(b"{"):
+            for event in provider.as_events(json.loads(whole)):
                 yield event
             return
         async for event in events:

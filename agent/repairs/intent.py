@@ -81,6 +81,8 @@ def _judge(text: str, passages: list[Passage], request: Request) -> Verdict:
     plain_after = len(after) <= LEAD_IN_CHARACTERS and all(wording.signs_off(words) for words in others if words)
     # The model may be copying from a picture, which cannot be searched as the other sources are.
     plain = plain_before and plain_after and not question.images
+    if text.startswith("```", passages[0].start) and wording.offers_text(lead_in):
+        plain = plain and any(name in lead_in for names, _ in known for name in names)
     return "call" if plain and readable and len(known) == len(calls) else "failed call"
 
 

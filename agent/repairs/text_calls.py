@@ -23,7 +23,7 @@ LABEL_KEYS = ("type", "id", "index")
 MARKER = (
     r"<[|｜]?(?:tool|function)[_▁]?calls?(?:[_▁](?:section_)?(?:begin|start))?[|｜]?>(?:function<｜tool▁sep｜>)?"
     r"|\[TOOL_CALLS?\]|\[TOOL_REQUEST\]|<\|python_(?:tag|start)\|>|functools(?=\[)"
-    r"|(?:<\|start\|>assistant)?<\|channel\|>commentary to="
+    r"|(?:<\|start\|>assistant)?<\|channel\|>commentary to=|Action:(?= [\w.]++\s++Action Input:)"
 )
 FUNCTION_TAG = r"<(?:function|invoke)(?:=| name=)"
 OPENER = rf"{MARKER}|<tools?>|```\w*+|`|\[(?=[\w.]++\()|print\("
@@ -52,7 +52,7 @@ NAMED_IN_JSON = re.compile(rf"\b(?:{'|'.join(NAME_KEYS)})[\"']?\s*+:\s*+[\"']({N
 ARGUMENTS_FIRST = re.compile(r"""[\[\s]*+\{\s*+["']arguments["']\s*+:\s*+\{""")
 TAGGED_NAME = re.compile(rf"{FUNCTION_TAG}[\"']?({NAME})[\"']?\s*+[>=]?")
 PLAIN_NAME = re.compile(rf"({NAME})")
-SEPARATOR = re.compile(r"(?:(?:\[CALL_ID\]\w*+|\[ARGS\]|<[|｜][\w▁]++[|｜]>|(?:```)?json)\s*+)*+(?=\{)")
+SEPARATOR = re.compile(r"(?:(?:\[CALL_ID\]\w*+|\[ARGS\]|<[|｜][\w▁]++[|｜]>|Action Input:|(?:```)?json)\s*+)*+(?=\{)")
 XML_ARGUMENT = re.compile(
     r"<parameter(?:=| name=)[\"']?([\w.-]++)[\"']?>((?:(?!<parameter[= ]).)*?)</parameter>"
     r"|<arg_key>([\w.-]++)</arg_key>\s*+<arg_value>((?:(?!<arg_key>).)*?)</arg_value>",
@@ -81,7 +81,7 @@ def find(text: str, schemas: Schemas) -> list[Passage]:
     follows_a_call = False
     while failures < MOST_FAILURES and (begun := NEXT.match(text, at) if follows_a_call else FIRST.search(text, at)):
         start, body, openers = begun.start("openers"), begun.end(), begun["openers"]
-        has_marker = bool(re.search(MARKER, openers) or TAGGED_NAME.match(text, body))
+        has_marker = bool(re.search(f"{MARKER}|Action:", openers) or TAGGED_NAME.match(text, body))
         reader = Reader(text, body)
         try:
             calls = _read(reader, schemas, has_marker)

@@ -17,6 +17,7 @@ SHOWS = (
     r"|\bdemonstrat|\b(?:sample|typical) \w*\s?call|\b(?:the|this|following) (?:\w+ )?(?:syntax|notation|template)\b"
     r"|\bwithout (?:\w+ )?(?:running|calling)|\b(?:won['’]t|not|never) (?:\w+ )?(?:run|call|execut)"
     r"|\b(?:let me|i['’]ll|i will) (?:explain|describe|walk)"
+    r"|\b(?:format|notation|fixture|payload|snippet|(?:to|as|in|into|the|your) (?:json|xml))\b(?: \w+){0,4}[.:]\s*$"
     r"|\bas[ií]:|\bse ve(?:ría)?\b|\bressembl|\bcomme ceci|\bsieht\b|выгляд|如下所示|像这样|のよう"
 )
 HOLDS_BACK = (  # a suggestion, a question, or a report of what is somewhere else or was done before
@@ -30,6 +31,7 @@ ANNOUNCES = (
     r"|\blet(?: me(?! know)|['’]s| us)\b|^(?:now )?(?:call|check|us|runn|search|fetch|gett|query|look)ing\b"
     r"|\b(?:voy a|vamos a|déjame|je vais|ich werde|lass mich|vou|ik zal)\b|сейчас|我来|我将|让我|します"
 )
+MAKES_TEXT = r"\b(?:show|writ|translat|rewrit|draft|generat|print|output|giv|mock)\w*\b[^.!?\n]*[.:]?\s*\Z"
 SIGNS_OFF = r"\b(?:moment|wait|hold on|let me know|espera|instant|augenblick)"
 
 # In the person's words.
@@ -61,6 +63,11 @@ def only_shows_a_call(lead_in: str, after: str) -> bool:
 def announces_a_call(words: str) -> bool:
     """Whether the model ends by saying that it is about to act, as in "Let me check"."""
     return _has(ANNOUNCES, _last_sentences(words, 2))
+
+
+def offers_text(words: str) -> bool:
+    """Whether the model ends by offering something to read, as in "I'll write it for you". That may be a call too."""
+    return _has(MAKES_TEXT, words)
 
 
 def signs_off(words: str) -> bool:

@@ -16,11 +16,11 @@ NO_CREDIT = [400, "Your credit balance is too low"], [429, {"error": {"code": "i
         *(([error], "out of credit") for error in NO_CREDIT),
         ([429] * 3, "rate limit"),
         ([529] * 3, "overloaded"),
-        ([500] * 3, "server failed"),
+        ([500] * 3, "error of its own"),
         ([[413, "Request too large (rate_limit_exceeded)"]] * 2, "does not fit"),
         ([404], "does not know this model"),
         ([[400, "This model does not support tools"]], "cannot call tools"),
-        ([[502, "<html><h1>Bad gateway</h1><img alt='image'></html>"]] * 3, "server failed (HTTP 502 Bad Gateway):"),
+        ([[502, "<html><h1>Bad gateway</h1><img alt='image'></html>"]] * 3, "its own (HTTP 502 Bad Gateway):"),
         ([[200, "<html>Sign in to this network</html>"]], "could not be read"),
     ],
 )

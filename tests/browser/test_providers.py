@@ -35,3 +35,13 @@ def test_a_provider_links_to_its_keys_and_bedrock_takes_a_region(model, tab):
     expect(tab.sidebar.get_by_role("link", name="Get a")).to_have_count(0)
     tab.type("Region", "eu-west-3")
     tab.ask(model.play({"refuse": [403, "Authentication failed"]}), "did not accept the API key in eu-west-3")
+
+
+def test_a_key_pasted_after_the_question_brings_the_answer_and_the_list_of_models(model, own_app, visit):
+    tab = visit(own_app(GROQ_BASE_URL=f"{model.url}/v1", VITRINA_MODEL="groq").url)
+    tab.ask(model.play("Hello."), "needs an API key")
+    tab.type("API key", "key")
+    tab.sees("Hello.")
+    tab.settle()
+    tab.pick("Model", "scripted-2")
+    expect(tab.sidebar.get_by_role("combobox", name="Model")).to_have_value("scripted-2")

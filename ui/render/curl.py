@@ -16,7 +16,10 @@ def command(exchange: Exchange, client: Client) -> str:
     if not client.credentials.typed_url:  # curl leaves out a header whose variable is not set
         headers |= {header: f"${variable}" for header, variable in provider.header_variables.items()}
     url = quote(client.shown_url.rstrip("/"), safe=":/?=&%[]@") or f"${provider.url_variable}"
-    lines = [f'curl -N "{url}{provider.path_for(exchange.request)}"', *(f'-H "{k}: {v}"' for k, v in headers.items())]
+    lines = [
+        f'curl -N --output - "{url}{provider.path_for(exchange.request)}"',
+        *(f'-H "{k}: {v}"' for k, v in headers.items()),
+    ]
     return f"printf %s {shlex.quote(sdks.serialised(exchange.body))} |\n" + " \\\n  ".join([*lines, "--data-binary @-"])
 
 

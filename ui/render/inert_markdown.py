@@ -1,6 +1,7 @@
 """A model's Markdown, made safe to open in somebody else's viewer, which may load images and allow HTML."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -18,9 +19,12 @@ MAX_NESTING = 40  # the parser does not read what lies deeper, so that counts as
 def inert(text: str) -> str:
     """The text with as few changes as will do: none, or some escapes, or else a code fence around it all."""
     text = text.strip()  # an indented start could join a list before it, and be read differently there
-    if _is_inert(text):
-        return text
-    escaped = _escaped(text.replace("\r\n", "\n").replace("\r", "\n"))
+    portable = text.replace("\r\n", "\n").replace("\r", "\n")
+    if re.search(r"[\\|]", portable):
+        portable = _outside_code_blocks(portable, _portable_prose)
+    if _is_inert(portable):
+        return portable
+    escaped = _outside_code_blocks(portable, _escaped_prose)
     return escaped if _is_inert(escaped) else fenced(text)
 
 
@@ -34,18 +38,38 @@ def literal(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<#$&~]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _escaped(text: str) -> str:
-    """Escapes what is active outside code, and closes a code fence that was left open."""
+def _outside_code_blocks(text: str, change: Callable[[list[str]], list[str]]) -> str:
+    """Changes each run of lines between code blocks, and closes a code fence that was left open."""
     from markdown_it import MarkdownIt
 
     lines = text.split("\n")
     tokens = MarkdownIt("js-default").parse(text + "\n\nEnd.")
     pieces, done = [], 0
     for start, end in (token.map for token in tokens if token.type in ("fence", "code_block") and token.map):
-        pieces += [*_escaped_prose(lines[done:start]), *lines[start:end]]
+        pieces += [*change(lines[done:start]), *lines[start:end]]
         done = end
     closing = [tokens[-1].markup] if tokens[-1].type == "fence" else []
-    return "\n".join([*pieces, *_escaped_prose(lines[done:]), *closing])
+    return "\n".join([*pieces, *change(lines[done:]), *closing])
+
+
+def _portable_prose(lines: list[str]) -> list[str]:
+    """Writes in the usual way what our own parser forgives: other marks for maths, pipes in a cell, Windows paths."""
+    from vitrina.ui.render.dialect.formulas import CODE, formula_at
+
+    text, pieces, position = "\n".join(lines), [], 0
+    signs = re.compile(rf"{CODE}|(?P<path>\b[A-Z]:\\[^\s`|]*)|\\.|\$")
+    while sign := signs.search(text, position):
+        formula = formula_at(text, sign.start(), len(text))
+        source = written = formula.source if formula else sign[0]
+        if formula and source.startswith(("\\(", "\\[")):
+            written = f"$${formula.latex}$$" if formula.display else f"${formula.latex.strip()}$"
+        elif sign["path"]:
+            written = re.sub(r"\\(?=[^\w\\]|_)", r"\\\\", source)
+        if text.startswith("|", text.rfind("\n", 0, sign.start()) + 1):
+            written = re.sub(r"(?<!\\)\|", r"\\|", written)
+        pieces += [text[position : sign.start()], written]
+        position = sign.start() + len(source)
+    return ["".join(pieces) + text[position:]] if lines else []
 
 
 def _escaped_prose(lines: list[str]) -> list[str]:

@@ -105,6 +105,8 @@ def readable_reply(reply: Reply) -> Markup:
     parts = html.join(map(_reply_part, reply.parts)) or html.note("Nothing came back.")
     if reply.problem:
         parts += html.note(f"{reply.problem.what}.", "warning")
+        if reply.problem.servers_words:
+            parts += _message("The server said", reply.problem.servers_words)
     return parts + html.tag("small", "v-lead", f"Ending: {reply.finish}")
 
 

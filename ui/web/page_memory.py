@@ -21,6 +21,7 @@ class PageMemory:
     ollama_models: list[str] | None = None  # None unless Ollama is running
     # Warming up
     listings: dict[str, tuple[Client, Future[str], float]] = field(default_factory=dict)  # each with when it began
+    models_shown: list[str] = field(default_factory=list)  # in the sidebar
     warmed: object = None
     # The Tools page
     trial_chat: tuple[str, Chat, list[Result]] | None = None  # what it is a copy of, the copy, and what trials changed

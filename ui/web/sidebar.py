@@ -73,12 +73,13 @@ def provider_picker(session: Session, place: str) -> None:
 
 def _model(session: Session) -> None:
     provider, model = session.client.provider, _model_id(session)
+    known = session.memory.models_shown = session.client.known_models
     with st.container(gap="xsmall"):
         provider_picker(session, "sidebar")
         if provider.name == "local":
             local_model.panel(session, "sidebar")
             return
-        options = list(dict.fromkeys(filter(None, [*session.client.known_models, model])))
+        options = list(dict.fromkeys(filter(None, [*known, model])))
         pick = partial(session.choices.pick_model, session.chat, provider.name)
         picked = bound_choice(f"model.{provider.name}", options, model or None, pick)
         st.selectbox("Model", placeholder="Type an id", accept_new_options=True, **picked)

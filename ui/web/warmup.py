@@ -23,7 +23,7 @@ RELIST_SECONDS = 10
 def start(session: Session) -> None:
     """Call this last. It reruns the page if something arrives that the page should show."""
     client, memory, name = session.client, session.memory, session.client.provider.name
-    shown = client.known_models, problem(session)
+    shown = memory.models_shown, problem(session)
     if not client.missing:
         listed_for, _, at = memory.listings.get(name, (None, None, 0))
         if listed_for is not client or (problem(session) and monotonic() - at > RELIST_SECONDS):
@@ -52,7 +52,11 @@ async def _list_models(client: Client) -> str:
     try:
         await client.models()
     except (Fault, Refused) as fault:
-        return f"Could not list the models. {fault}"
+        code = fault.problem.code if isinstance(fault, Fault) else ""
+        if code == "forbidden":
+            return "This key may not list the models. Pick a suggested one, or type an id."
+        hint = " Most addresses end in /v1." if code == "unknown model" and client.provider.asks_for_url else ""
+        return f"Could not list the models. {fault}{hint}"
     return ""
 
 

@@ -31,7 +31,9 @@ def google(quota, limit=20):
         (404, "No endpoints found that support tool use.", "no tools"),
         (400, "`tool calling` is not supported with this model", "no tools"),
         (400, '"auto" tool choice requires --enable-auto-tool-choice', "no tools"),
-        (400, "Invocation of model ID x with on-demand throughput isn't supported.", "unknown model"),
+        (400, "Invocation of model ID x with on-demand throughput isn't supported.", "needs profile"),
+        (404, "Your organization must be verified to use the model `x`.", "unverified"),
+        (400, "User location is not supported for the API use.", "wrong country"),
     ],
 )
 def test_a_lasting_cause_is_named_and_not_retried(status, body, code):
@@ -57,6 +59,15 @@ def test_the_wait_that_a_server_asks_for_is_read(body, headers, seconds):
 def test_the_reason_behind_a_gateway_is_shown():
     body = {"message": "Provider returned error", "code": 400, "metadata": {"raw": "The schema is too deep"}}
     assert "(The schema is too deep)" in str(diagnose("It", 400, body))
+    assert diagnose("It", 429, body).problem.servers_words == "The schema is too deep"
+
+
+def test_json_in_place_of_a_stream_is_read_as_the_reply_or_the_error(model, bench):
+    whole = {"choices": [{"message": {"content": "Whole."}}]}
+    assert bench.ask(model.play({"refuse": [200, whole]}), "compatible").answer == "Whole."
+    for wire in ("compatible", "openai"):
+        failed = model.play({"refuse": [200, {"error": {"message": "Out of memory", "code": 502}}]})
+        assert "(Out of memory)" in bench.ask(failed, wire).halt.text
 
 
 @pytest.mark.parametrize("wire", WIRES)

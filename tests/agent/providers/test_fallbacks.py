@@ -94,10 +94,13 @@ def test_a_model_that_may_not_stream_is_asked_for_whole_replies(model, bench, wi
     assert streams == [True, False, False]
 
 
-def test_two_parts_that_are_refused_without_a_word_both_go(model, bench):
-    step = refusing(("stream_options", 400, SILENT), ('"max_tokens"', 400, SILENT))
-    assert bench.ask(play := model.play(step), "compatible").answer == "Fine."
-    assert "max_completion_tokens" in model.bodies(play)[-1]
+@pytest.mark.parametrize(
+    ("second", "part"), [('"max_tokens"', "max_tokens"), ("8192", "output limit"), ('"stream": true', "streaming")]
+)
+def test_two_parts_that_are_refused_without_a_word_go_and_no_other(model, bench, second, part):
+    step = refusing(("stream_options", 400, SILENT), (second, 400, SILENT))
+    assert bench.ask(model.play(step), "compatible").answer == "Fine."
+    assert {part} <= set(last_setup(bench.chat.entries).without) <= {"stream_options", part}
 
 
 def test_what_one_model_refuses_is_still_sent_to_another(model, bench):
@@ -113,7 +116,7 @@ def test_a_refusal_about_something_else_is_reported_and_costs_no_part(model, ben
     with pytest.raises(Fault, match="Not in your country"):
         agent.ask(first := model.play({"status": refusals}))
     bodies = model.bodies(first)
-    assert len(bodies) <= 7 and all(
+    assert len(bodies) <= 9 and all(
         output_limit(body) and body["toolConfig" if wire == "bedrock" else "tools"] for body in bodies
     )
     assert wire != "openai" or all(body["store"] is False for body in bodies)

@@ -37,6 +37,7 @@ NOTATIONS = [
     f"[TOOL_CALLS] [{CALL}]",
     f"<|tool_call|>[{CALL}]",
     f"functools[{CALL}]",
+    'Action: stock\nAction Input: {"item": "tea"}',
     f"<tool_call>\n{XML}\n</tool_call>",
     f"{XML}\n</tool_call>",
     json.dumps(json.loads(CALL), indent=2),
@@ -138,6 +139,9 @@ def test_an_ordinary_request_is_not_taken_for_a_question_about_calls(question):
     ("question", "text"),
     [
         ("Hi", f"Here is an example:\n{TAGGED}"),
+        ("Hi", f"Let me show you the wire format.\n{FENCED}"),
+        ("Hi", f"I'll write the fixture for your unit test:\n{FENCED}"),
+        ("Hi", f"I'll translate your XML into JSON:\n{FENCED}"),
         ("Hi", f"Let me show you how it is done.\n{FENCED}"),
         ("Hi", f"I would send this.\n{FENCED}"),
         ("Hi", f"You can ask for it yourself:\n{FENCED}"),
@@ -215,6 +219,7 @@ def test_other_text_is_just_an_answer(text):
     "text",
     [
         CALL.replace("stock", "unknown"),
+        f"I'll draft one for your slides:\n{FENCED}",
         TAGGED.replace("stock", "unknown"),
         f"{CALL}\n{TAGGED.replace('stock', 'unknown')}",
         f"{CALL}\n{CALL[:-4]}",

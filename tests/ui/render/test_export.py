@@ -14,7 +14,7 @@ def chat(text):
     "text",
     [
         "Here is the data: **5** rows. In JavaScript: use `<img>`.",
-        "So $a<b$, \\(x_1\\) and\n\n$$\n\\frac{1}{2}\n$$",
+        "So $a<b$, $x_1$ and\n\n$$\n\\frac{1}{2}\n$$",
         "```python\nif rows[0]:\n    print('<b>')\n```",
         "| a |\n|---|\n| b<br>c |\n\n[A link](https://a.example)",
     ],
@@ -56,3 +56,15 @@ def test_each_reply_is_labelled_as_on_the_page():
 def test_a_formula_that_was_cut_off_and_started_again_is_exported_once():
     whole = join("So:\n$$\na + b =\nc +", "$$\na + b =\nc + d\n$$")
     assert whole == "So:\n$$\na + b =\nc + d\n$$" and export.as_html("", chat(whole)).count("<math") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "exported"),
+    [
+        (r"So \( a^2 \) and \[ b_{1} \]", "So $a^2$ and $$ b_{1} $$"),
+        ("|a|b|\n|-|-|\n|$P(A|B)$|`x|y`|", "|a|b|\n|-|-|\n|$P(A\\|B)$|`x\\|y`|"),
+        (r"Open C:\Users\_me\*.txt, or `C:\_a`", r"Open C:\Users\\_me\\*.txt, or `C:\_a`"),
+    ],
+)
+def test_what_only_our_parser_forgives_is_exported_in_its_usual_form(text, exported):
+    assert f"## Agent\n\n{exported}\n\n" in export.as_markdown(chat(text))
