@@ -184,6 +184,8 @@ def _read_text(place: Path, encoding: str) -> Attachment:
     how = f"was read as {encoding} text, {lines}. search_files counts and shows matching lines; read_file reads it."
     if place.suffix.lower() in extract.TEXT:
         how += f" It is over {amount(extract.TEXT_BYTES)}, so search_knowledge_base leaves it out."
+    elif place.suffix.lower() == ".json":
+        how += " It is not an array of records in strictly valid JSON, so it is no SQL table."
     return Attachment(place.name, how, (_preview(start),), tools=TEXT_TOOLS)
 
 

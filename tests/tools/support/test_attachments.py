@@ -227,3 +227,9 @@ def test_a_reading_that_fails_leaves_the_earlier_one(run, context, monkeypatch):
 def test_any_choice_can_be_tried_on_any_text(context, encoding):
     attach("a.log", POLISH, context)
     assert reread("a.log", encoding, context).encoding == encoding
+
+
+def test_json_is_a_table_if_it_holds_records_and_otherwise_says_why_not(context):
+    assert attach("a.json", b'[{"a": 1}, {"a": 2}]', context).tools == ("query_database",)
+    broken = attach("b.json", b'[{"a": 1}, {"a": 2},]', context)
+    assert "read_file" in broken.tools and "valid JSON, so it is no SQL table" in broken.summary
