@@ -61,5 +61,6 @@ def _tools_needed(session: Session) -> list[str]:
     """A note for each file just attached that none of the tools that are on can read."""
     chat = session.chat
     files = [file for file in chat.turn.user.attachments if file.tools] if chat.entries else []
-    unread = [file for file in files if not session.equipment().offered.keys() & file.tools]
+    on = session.equipment().offered if files else {}
+    unread = [file for file in files if not on.keys() & file.tools]
     return [f"To let the model read {file.name}, switch on {' or '.join(file.tools)}." for file in unread]
