@@ -98,8 +98,8 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
                 messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
                 go_on = CALL_AS_TEXT_FOR_MODEL if entry.call_as_text else GO_ON
     _ask_to_go_on(messages, turn, go_on)
-    images = any(file.image for file in last_turn(entries).user.attachments)
-    return Request(setup, messages, left_out, unseen_images=images and not setup.images)
+    unseen_images = not setup.images and any(file.image for file in last_turn(entries).user.attachments)
+    return Request(setup, messages, left_out, unseen_images)
 
 
 def fit_request(entries: Sequence[Entry], at_least: int = 0) -> Request:

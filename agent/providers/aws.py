@@ -6,8 +6,8 @@ boto3's own client blocks, and could not be stopped. So botocore only signs requ
 import asyncio
 import json
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -73,7 +73,7 @@ class BedrockClient(Client):
         from botocore.eventstream import EventStreamBuffer, ParserError
 
         path = Bedrock.path_for(draft.request)
-        async with self._send(self._sendable(self.url) + path, sdks.serialised(body).encode()) as response:
+        async with self._send(sdk, self._sendable(self.url) + path, sdks.serialised(body).encode()) as response:
             draft.accepted = True
             if not streamed(draft.request):
                 for event in Bedrock.as_events(json.loads(await response.aread())):
@@ -104,13 +104,13 @@ class BedrockClient(Client):
     async def _list(self, path: str) -> list[str]:
         items, id = LISTS[path]
         url = self._sendable(self._custom_url) or f"https://bedrock.{self.region}.amazonaws.com"
-        async with self._send(url + path) as response:
+        async with self._send(await self._connected(), url + path) as response:
             return sorted(model[id] for model in json.loads(await response.aread()).get(items, ()))
 
     @asynccontextmanager
-    async def _send(self, url: str, body: bytes = b"") -> AsyncIterator[Any]:
+    async def _send(self, http: Any, url: str, body: bytes = b"") -> AsyncIterator[Any]:
         """POST a body, or GET without one. Raises Fault unless the server accepts it."""
-        http, key, method = await self._connected(), self.credentials.key, "POST" if body else "GET"
+        key, method = self.credentials.key, "POST" if body else "GET"
         identity = {"Authorization": f"Bearer {key}"} if key else await in_thread(self._signed, method, url, body)
         headers = {"Content-Type": "application/json"} | identity
         async with http.stream(method, url, content=body, headers=headers) as response:
@@ -134,23 +134,18 @@ class BedrockClient(Client):
         from botocore.awsrequest import AWSRequest
         from botocore.session import Session
 
-        with self._as_sign_in_faults():
+        try:
             session = self._session = self._session or Session()
             session.set_config_variable("region", self.region)
             if not (credentials := session.get_credentials()):
                 raise LookupError("none were found")
             request = AWSRequest(method, url, data=body)
             SigV4Auth(credentials.get_frozen_credentials(), "bedrock", self.region).add_auth(request)
-        return dict(request.headers)
-
-    @contextmanager
-    def _as_sign_in_faults(self) -> Iterator[None]:
-        try:
-            yield
         except Exception as error:  # botocore raises many kinds, its own and Python's
             self._session = None  # so that signing in again works without a restart
             detail = str(error).rstrip(". ") if self.access.owner else "the host's are not working"
             raise Fault(problem("aws sign-in", detail=detail)) from None
+        return dict(request.headers)
 
 
 def _error(kind: str | None, payload: bytes) -> object:

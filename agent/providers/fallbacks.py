@@ -55,6 +55,8 @@ class Fallbacks:
 
     def follow(self, fault: Fault, request: Request) -> bool:
         """Concede what the refusal names. Returns False if it names nothing that can be conceded."""
+        if not fault.said:
+            return False
         setup, said = request.setup, re.sub(rf"\b{re.escape(request.model)}\b", "", fault.said)  # a name can mislead
         limit = _stated_limit(said)
         mentions = [(re.search(part.words, said, re.IGNORECASE), part) for part in self._parts(request)]

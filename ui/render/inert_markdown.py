@@ -38,53 +38,56 @@ def literal(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<#$&~]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _outside_code_blocks(text: str, change: Callable[[list[str]], list[str]]) -> str:
+def _outside_code_blocks(text: str, change: Callable[[str], str]) -> str:
     """Changes each run of lines between code blocks, and closes a code fence that was left open."""
-    from markdown_it import MarkdownIt
+
+    def changed(prose: list[str]) -> list[str]:
+        return [change("\n".join(prose))] if prose else []
 
     lines = text.split("\n")
-    tokens = MarkdownIt("js-default").parse(text + "\n\nEnd.")
+    tokens = _plain_parser().parse(text + "\n\nEnd.")
     pieces, done = [], 0
     for start, end in (token.map for token in tokens if token.type in ("fence", "code_block") and token.map):
-        pieces += [*change(lines[done:start]), *lines[start:end]]
+        pieces += [*changed(lines[done:start]), *lines[start:end]]
         done = end
     closing = [tokens[-1].markup] if tokens[-1].type == "fence" else []
-    return "\n".join([*pieces, *change(lines[done:]), *closing])
+    return "\n".join([*pieces, *changed(lines[done:]), *closing])
 
 
-def _portable_prose(lines: list[str]) -> list[str]:
+def _portable_prose(text: str) -> str:
     """Writes in the usual way what our own parser forgives: other marks for maths, pipes in a cell, Windows paths."""
-    from vitrina.ui.render.dialect.formulas import CODE, formula_at
+    from vitrina.ui.render.dialect.formulas import CODE, Formula, scan
 
-    text, pieces, position = "\n".join(lines), [], 0
-    signs = re.compile(rf"{CODE}|(?P<path>\b[A-Z]:\\[^\s`|]*)|\\.|\$")
-    while sign := signs.search(text, position):
-        formula = formula_at(text, sign.start(), len(text))
-        source = written = formula.source if formula else sign[0]
-        if formula and source.startswith(("\\(", "\\[")):
-            written = f"$${formula.latex}$$" if formula.display else f"${formula.latex.strip()}$"
-        elif sign["path"]:
-            written = re.sub(r"\\(?=[^\w\\]|_)", r"\\\\", source)
-        if text.startswith("|", text.rfind("\n", 0, sign.start()) + 1):
-            written = re.sub(r"(?<!\\)\|", r"\\|", written)
-        pieces += [text[position : sign.start()], written]
-        position = sign.start() + len(source)
-    return ["".join(pieces) + text[position:]] if lines else []
-
-
-def _escaped_prose(lines: list[str]) -> list[str]:
-    from vitrina.ui.render.dialect.formulas import CODE, formula_at
-
-    text, pieces, position = "\n".join(lines), [], 0
-    signs = re.compile(rf"{CODE}|\\.|\$|(?P<active>{ACTIVE})")
-    while sign := signs.search(text, position):
-        pieces.append(text[position : sign.start()])
-        if formula := formula_at(text, sign.start(), len(text)):  # here a space changes nothing, but a backslash would
-            pieces.append(re.sub(r"<(?=[A-Za-z/!?])|!(?=\[)|\](?=\()", r"\g<0> ", formula.source))
+    pieces, position = [], 0
+    for piece in scan(text, re.compile(rf"{CODE}|(?P<path>\b[A-Z]:\\[^\s`|]*)|\\.|\$")):
+        if isinstance(piece, str):
+            source = written = piece
+        elif isinstance(piece, Formula):
+            source = written = piece.source
+            if source.startswith(("\\(", "\\[")):
+                written = f"$${piece.latex}$$" if piece.display else f"${piece.latex.strip()}$"
         else:
-            pieces.append(f"\\{sign[0]}" if sign["active"] else sign[0])
-        position = sign.start() + len(formula.source if formula else sign[0])
-    return ["".join(pieces) + text[position:]] if lines else []
+            source = piece[0]
+            written = re.sub(r"\\(?=[^\w\\]|_)", r"\\\\", source) if piece["path"] else source
+        if not isinstance(piece, str) and text.startswith("|", text.rfind("\n", 0, position) + 1):
+            written = re.sub(r"(?<!\\)\|", r"\\|", written)
+        pieces.append(written)
+        position += len(source)
+    return "".join(pieces)
+
+
+def _escaped_prose(text: str) -> str:
+    from vitrina.ui.render.dialect.formulas import CODE, Formula, scan
+
+    pieces = []
+    for piece in scan(text, re.compile(rf"{CODE}|\\.|\$|(?P<active>{ACTIVE})")):
+        if isinstance(piece, str):
+            pieces.append(piece)
+        elif isinstance(piece, Formula):  # here a space changes nothing, but a backslash would
+            pieces.append(re.sub(r"<(?=[A-Za-z/!?])|!(?=\[)|\](?=\()", r"\g<0> ", piece.source))
+        else:
+            pieces.append(f"\\{piece[0]}" if piece["active"] else piece[0])
+    return "".join(pieces)
 
 
 def _is_inert(text: str) -> bool:
@@ -106,6 +109,13 @@ def _is_active(token: "Token") -> bool:
         case "image" | "definition":
             return True
     return token.level >= MAX_NESTING - 1 or any(map(_is_active, token.children or ()))
+
+
+@cache
+def _plain_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default")
 
 
 @cache

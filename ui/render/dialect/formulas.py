@@ -1,6 +1,7 @@
 """Finding LaTeX in Markdown, and telling it from prices and shell variables."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markdown_it.rules_block import StateBlock
@@ -56,6 +57,17 @@ def formula_at(text: str, position: int, end: int) -> Formula | None:
     else:
         is_maths = _is_plain_maths(latex, before)
     return Formula(found[0], latex, kind not in ("round", "single")) if is_maths else None
+
+
+def scan(text: str, signs: re.Pattern[str]) -> Iterator[str | Formula | re.Match[str]]:
+    """The text in order: each match of `signs`, or the formula that begins there, and the plain text between them."""
+    position = 0
+    while sign := signs.search(text, position):
+        formula = formula_at(text, sign.start(), len(text))
+        yield text[position : sign.start()]
+        yield formula or sign
+        position = sign.start() + len(formula.source if formula else sign[0])
+    yield text[position:]
 
 
 def _is_plain_maths(text: str, before: str) -> bool:

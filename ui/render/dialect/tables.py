@@ -6,7 +6,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-from vitrina.ui.render.dialect.formulas import CODE, formula_at, line_text
+from vitrina.ui.render.dialect.formulas import CODE, Formula, line_text, scan
 
 RULER = re.compile(r"(?!- )\|?(?:\s*+:?-++:?\s*+(?:\||$))+")
 BAR = re.compile(r"(?<!\\)\|")
@@ -72,18 +72,16 @@ def _cells(row: str, columns: int) -> list[str]:
     plain = BAR.split(row)
     if len(plain) == columns and "\\|" not in row:
         return plain
-    cells, position = [""], 0
-    while sign := SIGN.search(row, position):
-        formula = formula_at(row, sign.start(), len(row))
-        cells[-1] += row[position : sign.start()]
-        if formula:
-            cells[-1] += formula.source
-        elif sign[0] == "|":
+    cells = [""]
+    for piece in scan(row, SIGN):
+        if isinstance(piece, str):
+            cells[-1] += piece
+        elif isinstance(piece, Formula):
+            cells[-1] += piece.source
+        elif piece[0] == "|":
             cells.append("")
         else:
-            cells[-1] += sign[0].replace("\\|", "|")
-        position = sign.start() + len(formula.source if formula else sign[0])
-    cells[-1] += row[position:]
+            cells[-1] += piece[0].replace("\\|", "|")
     return cells
 
 
