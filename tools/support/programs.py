@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,14 +21,22 @@ from vitrina.agent.hosting.limits import child_memory, child_slot
 from vitrina.agent.transcript import Json
 
 INHERITED = ("SYSTEMROOT", "PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "TZ")
+ONLINE = re.compile(r"\w+_PROXY|\w+_CA_BUNDLE|SSL_CERT_\w+|HOME|USERPROFILE|LOCALAPPDATA|XDG_CACHE_HOME", re.IGNORECASE)
 
 
 async def run_in_child(
-    module: str, arguments: Json, access: Access, seconds: float, file: IO[bytes] | None = None, heavy: bool = False
+    module: str,
+    arguments: Json,
+    access: Access,
+    seconds: float,
+    file: IO[bytes] | None = None,
+    heavy: bool = False,
+    online: bool = False,
 ) -> Json:
     """Call `run(**arguments)` of the module in a child process, which can be killed as a thread cannot.
 
     With a temporary `file`, `run` gets its bytes first. `heavy` sets the child up to hold millions of rows.
+    `online` gives it the host's settings for proxies, certificates and caches.
     Raises the function's own ToolError, TimeoutError or MemoryError past a limit, or ChildProcessError on a crash.
     """
     options = {"seconds": seconds, "memory": child_memory(access), "heavy": heavy, "has_file": file is not None}
@@ -38,7 +47,7 @@ async def run_in_child(
         file.flush()
         os.lseek(file.fileno(), 0, os.SEEK_SET)  # The child shares the system's position, not that of Python's buffer.
     command = [sys.executable, "-P", "-m", "vitrina.tools.support.child", str(file_size)]
-    child = await run_program(command, access, seconds, file or request)
+    child = await run_program(command, access, seconds, file or request, online)
     try:
         reply: Json = json.loads(child.stdout)
     except ValueError:
@@ -54,14 +63,14 @@ async def run_in_child(
 
 
 async def run_program(
-    command: Sequence[str], access: Access, seconds: float, given: bytes | IO[bytes] = b""
+    command: Sequence[str], access: Access, seconds: float, given: bytes | IO[bytes] = b"", online: bool = False
 ) -> CompletedProcess[bytes]:
     """Run a command without a shell. Past a limit it raises TimeoutError or MemoryError. Cancelling kills it too."""
     psutil = await in_thread(import_module, "psutil")
     stdin, fed = (PIPE, given) if isinstance(given, bytes) else (given, None)
     async with child_slot(access):
         with cancelled_at_exit():
-            child, deadline = _start(command, stdin), monotonic() + seconds
+            child, deadline = _start(command, stdin, online), monotonic() + seconds
             output = asyncio.ensure_future(in_thread(child.communicate, fed))
             try:
                 while True:
@@ -77,8 +86,9 @@ async def run_program(
                 await asyncio.wait([output])
 
 
-def _start(command: Sequence[str], stdin: int | IO[bytes]) -> Popen[bytes]:
-    environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
+def _start(command: Sequence[str], stdin: int | IO[bytes], online: bool) -> Popen[bytes]:
+    names = [name for name in os.environ if name in INHERITED or (online and ONLINE.fullmatch(name))]
+    environment = {name: os.environ[name] for name in names}
     # A Python child finds libraries where the app does. The working directory is left out, since a user's own
     # `duckdb.py` there would hide the real one, unless Vitrina itself is imported from it.
     folders, here = [Path(entry).absolute() for entry in sys.path], Path.cwd()
