@@ -3,9 +3,10 @@
 The input box and the sidebar are drawn here, so that the browser keeps what is typed in them when the page changes.
 """
 
-from vitrina.ui.web import input_box, navigation
+from vitrina.ui.web import housekeeping, input_box, navigation
 
 page = navigation.menu()
+housekeeping.admit()
 input_box.draw()
 
 # On a server that has just started, the rest takes a moment to import. The person can begin to type meanwhile.

@@ -15,7 +15,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from time import monotonic, time
+from time import time
 
 from vitrina.agent.actions import closed_if_interrupted, closing, undecided_calls
 from vitrina.agent.config import Config
@@ -81,23 +81,28 @@ class Chat(Conversation):
         self,
         text: str,
         actor: Actor,
-        files: Sequence[tuple[str, bytes]] = (),
+        files: Sequence[inbox.Incoming] = (),
         tour: str = "",
         refused: Sequence[Attachment] = (),
     ) -> None:
         """Start a turn, or queue the message behind the open one.
 
-        A file is its name and its bytes. `refused` tells of the files that were meant to come too, but did not arrive.
+        `refused` tells of the files that were meant to come too, but did not arrive.
         """
         if text.strip() or files or refused:
             if files:
                 self._check_limits(text, queueing=True)  # before anything is written
-            uploads = inbox.put(files, self.context)
+            uploads = inbox.put(files, self.context, len(self.state.uploads))
             try:
                 self._accept(Queued(User(encodable(text), tuple(refused), tour=tour), uploads), actor)
             except Refused:
                 inbox.discard(uploads, self.context)
                 raise
+
+    def keep(self, files: Sequence[inbox.Incoming]) -> None:
+        """Keep files for the next message."""
+        if files:
+            self._keep(inbox.put(files, self.context, len(self.state.uploads)))
 
     @on_loop
     def reread(self, name: str, encoding: str, actor: Actor) -> None:
@@ -230,13 +235,17 @@ class Chat(Conversation):
             self._actor = actor
             self._change(queue=(*self.queue, queued))
 
+    @on_loop
+    def _keep(self, uploads: tuple[Upload, ...]) -> None:
+        self._change(uploads=self.state.uploads + uploads)
+
     def _start(self, queued: Queued, actor: Actor) -> None:
         if not queued.uploads:
             self._begin_turn(queued, actor)
             return
         reader = actor.equip(self.config).reader
         assert reader, "an agent needs a reader to be sent files"
-        self.reading = inbox.Reading(queued.uploads, reader, self.context)
+        self.reading = inbox.Reading(queued.uploads, reader, self.context, self.notify)
         self._reader = asyncio.create_task(self._read(queued, self.reading, self._reader))
         self._actor = actor
         self._set_busy(True)
@@ -263,7 +272,7 @@ class Chat(Conversation):
 
     def _stop_reading(self) -> None:
         if self.reading:
-            self.reading.stopped.set()
+            self.reading.stop()
             self.reading = None
             self._set_busy(False)
 
@@ -297,7 +306,7 @@ class Chat(Conversation):
 
     def _run_ended(self) -> None:
         if self.run:
-            self._seconds_used += monotonic() - self.run.began
+            self._seconds_used = self.run.seconds_used
             self.run = None
         if self.turn.over:
             self._equipment = None
@@ -338,8 +347,9 @@ class Chat(Conversation):
         if self.deleted.is_set():
             raise Refused("That chat has been deleted.")
         others = [chat.access for chat in busy_chats if chat is not self]
-        size = self.record.size if self.record else 0
-        limits.admit(self.access, len(text), len(self.queue) if queueing else 0, size, others)
+        limits.admit(self.access, len(text), len(self.queue) if queueing else 0, others)
+        if why := self.why_full():
+            raise Refused(why.text)
 
 
 def _remove_folder(folder: Path, process: int) -> None:

@@ -1,17 +1,25 @@
 """A conversation's current state. Each change is saved, and announced to whoever is watching."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from vitrina.agent.config import Config
+from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
+from vitrina.agent.problems import Problem, problem
+from vitrina.agent.storage.size import Meter, Size
 from vitrina.agent.storage.state import Queued, State
 from vitrina.agent.storage.store import Record
 from vitrina.agent.tool import ToolContext
 from vitrina.agent.transcript import Entry, Turn, last_turn
+
+_visitors_chats: WeakSet["Conversation"] = WeakSet()  # all that are in memory, saved or temporary
+_listing = threading.Lock()
 
 
 class Conversation:
@@ -21,6 +29,11 @@ class Conversation:
         self.folder, self.access, self.state, self.record = folder, access, state, record
         self.watchers: set[Callable[[bool], None]] = set()  # each is called with `urgent`, as `notify` is
         self.deleted = threading.Event()
+        self.attended_at = math.inf  # when a tab that has shown it was last there; a script's chat needs none
+        self._meter = Meter()
+        if not access.owner:
+            with _listing:
+                _visitors_chats.add(self)
 
     @property
     def id(self) -> str:
@@ -52,6 +65,21 @@ class Conversation:
     def context(self) -> ToolContext:
         return ToolContext(self.folder, self.access, self.entries, self.deleted)
 
+    @property
+    def size(self) -> Size:
+        return self._meter.read(self.state.history)
+
+    @property
+    def room(self) -> float:
+        """How many more bytes the transcript may take."""
+        return math.inf if self.access.owner else limits.VISITOR_CHAT_BYTES - self.size.stored
+
+    def why_full(self) -> Problem | None:
+        """Why the chat may not grow, if it may not."""
+        if self.room <= 0:
+            return problem("chat full", megabytes=limits.VISITOR_CHAT_BYTES // limits.MB)
+        return why_no_memory(self.access)
+
     def append(self, *entries: Entry) -> None:
         if entries:
             self._change(history=self.state.history.append(*entries))
@@ -66,3 +94,18 @@ class Conversation:
         if self.record and (self.state.begun or self.record.wanted.begun) and not self.deleted.is_set():
             self.record.write(self.state)
         self.notify()
+
+
+def why_no_memory(access: Access, more: int = 0) -> Problem | None:
+    """Why a person may not have `more` bytes of chats in memory, if they may not. A small share is always granted."""
+    if access.owner:
+        return None
+    with _listing:
+        chats = list(_visitors_chats)
+    sizes = [(chat.access.user, chat.size.in_memory) for chat in chats if not chat.deleted.is_set()]
+    own, total = more + sum(size for user, size in sizes if user == access.user), more + sum(size for _, size in sizes)
+    if own > limits.VISITOR_MEMORY_BYTES:
+        return problem("too much open")
+    if total > limits.ALL_VISITORS_MEMORY_BYTES and own > limits.ALL_VISITORS_MEMORY_BYTES / limits.ALL_VISITORS_TABS:
+        return problem("memory full")
+    return None

@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
 from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.event_loop import in_thread, submit
+from vitrina.agent.hosting.slots import TimeLimit
 from vitrina.agent.paging import cap
 from vitrina.agent.tool import Output, Tool, ToolContext
 from vitrina.agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
@@ -95,9 +96,9 @@ def _problems(error: ValueError) -> str:
 
 
 async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> Any:
-    deadline = asyncio.timeout(tool.timeout)
+    limit = TimeLimit(tool.timeout)
     try:
-        async with deadline:
+        async with limit.running():
             if inspect.iscoroutinefunction(function):
                 value = await function(**arguments)
             else:
@@ -107,7 +108,7 @@ async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> 
                 return await _drain_async(value)
             return await in_thread(_drain, value, tool.timeout) if isinstance(value, Iterator) else value
     except TimeoutError:
-        if not deadline.expired():
+        if not limit.expired:
             raise
     advice = "It may still take effect: check before repeating it" if tool.confirm else "Ask for less, or try once more"
     raise _TimedOut(f"{tool.name} timed out after {tool.timeout:g} seconds. {advice}.")

@@ -36,7 +36,8 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
     if not run:
         turn = chat.turn
         return turn, Live(busy and not turn.over)
-    draft, status, started = run.model.draft, _status(run.model), frozenset(run.scheduler.started)
+    draft, status = run.model.draft, _status(run.model)
+    started = frozenset(run.scheduler.started - run.scheduler.waiting)
     turn = chat.turn  # Read last, so that a reply which finishes just now is in one place or both, never in neither.
     live = Live(busy and not turn.over, started=started)
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):

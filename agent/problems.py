@@ -10,6 +10,13 @@ SENTENCES = {  # what happened, and what to do about it
     "branched": ("You changed a result here. The original chat is unchanged", ""),
     "step limit": ("This turn reached its limit of {steps} steps", ""),
     "time limit": ("This turn reached its time limit of {seconds} seconds", ""),
+    "chat full": ("This chat has reached its limit of {megabytes} MB", "start a new chat"),
+    "too much open": ("Your open chats are too large together", "close other tabs, and try again in two minutes"),
+    "memory full": (
+        "The server is too full for a chat of this size",
+        "start a new one, or try in a few minutes",
+    ),
+    "tab gone": ("This turn was paused a minute after its tab closed, since the host pays for it", ""),
     "bug": ("Vitrina itself failed ({error}; see its log)", "retry"),
     "off script": ("A script cannot follow {what}", "pick a model in the sidebar, then retry, to see what it would do"),
     "declined": ("The model declined to answer", "reword your message, or pick another model"),

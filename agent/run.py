@@ -7,13 +7,32 @@ from time import monotonic
 
 from vitrina.agent.actions import closing
 from vitrina.agent.conversation import Conversation
+from vitrina.agent.draft import OnCall
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import Fault, Refused
+from vitrina.agent.hosting import limits
+from vitrina.agent.hosting.slots import TimeLimit
 from vitrina.agent.loop import loop
 from vitrina.agent.problems import problem
 from vitrina.agent.retries import RetryingModel
 from vitrina.agent.scheduling import CallScheduler
-from vitrina.agent.transcript import Halt
+from vitrina.agent.transcript import Halt, Reply
+
+
+class _Paused(Exception):
+    """Its argument is the Problem that says why."""
+
+
+class _CheckedModel(RetryingModel):
+    """Before each request, it checks that the chat has room, and that the host is not paying for nobody."""
+
+    async def ask(self, on_call: OnCall) -> Reply:
+        if why := self.chat.why_full():
+            raise _Paused(why)
+        gone = monotonic() - self.chat.attended_at > limits.UNATTENDED_SECONDS
+        if gone and self.equipment.client.credentials.sponsored:
+            raise _Paused(problem("tab gone"))
+        return await super().ask(on_call)
 
 
 class Run:
@@ -25,20 +44,26 @@ class Run:
     def __init__(
         self, chat: Conversation, equip: Callable[[], Equipment], seconds_used: float, on_end: Callable[[], None]
     ) -> None:
-        self.chat, self.config, self.equipment, self.began = chat, chat.config, equip(), monotonic()
-        self.model = RetryingModel(chat, self.equipment)
+        self.chat, self.config, self.equipment = chat, chat.config, equip()
+        self.model = _CheckedModel(chat, self.equipment)
         self.scheduler = CallScheduler(chat, self.equipment, self._still_on, lambda: self.stop(Halt("interrupted")))
         self._equip, self._on_end = equip, on_end
-        self._task = asyncio.create_task(self._run(self.equipment.max_seconds - seconds_used))
+        self._limit = TimeLimit(self.equipment.max_seconds - seconds_used)
+        self._task = asyncio.create_task(self._run())
+
+    @property
+    def seconds_used(self) -> float:
+        """Of the turn's time limit, in this run and those before it."""
+        return self.equipment.max_seconds - self._limit.seconds_left
 
     def stop(self, halt: Halt) -> None:
         """End the turn now. The text so far and the finished results are kept."""
         self._task.cancel()
         self._end(halt)
 
-    async def _run(self, seconds: float) -> None:
+    async def _run(self) -> None:
         try:
-            async with asyncio.timeout(seconds):
+            async with self._limit.running():
                 halt = await self._loop()
         except TimeoutError:
             halt = Halt("limit", problem("time limit", seconds=f"{self.equipment.max_seconds:g}"))
@@ -50,6 +75,8 @@ class Run:
     async def _loop(self) -> Halt | None:
         try:
             return await loop(self.chat, self.equipment.config, self.model, self.scheduler)
+        except _Paused as pause:
+            return Halt("limit", pause.args[0])
         except (Fault, Refused) as error:
             why = error.problem if isinstance(error, Fault) else problem("other", text=error)
         self.chat.append(*self.model.take_unfinished_reply(why), *self.scheduler.take_results())

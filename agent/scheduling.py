@@ -3,16 +3,22 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from vitrina.agent import execute
 from vitrina.agent.approval import reason_to_ask
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Equipment
-from vitrina.agent.hosting import limits
+from vitrina.agent.hosting import limits, slots
 from vitrina.agent.paging import cap
 from vitrina.agent.repairs.arguments import repaired, tool_named
+from vitrina.agent.storage.serial import dump_entry
 from vitrina.agent.tool import Tool
 from vitrina.agent.transcript import Call, Preview, Result, last_setup, unrun
+
+NO_ROOM = "Error: The chat is full, so the call did not run."
+CUT = "\n\n[The chat is nearly full, so the rest was not kept. Tell the person to start a new chat.]"
+CUT_CHARACTERS = 1000
 
 
 class CallScheduler:
@@ -23,12 +29,14 @@ class CallScheduler:
     ) -> None:
         self.chat, self.equipment = chat, equipment
         self.started: set[str] = set()  # the ids of the calls whose tools have been called
+        self.waiting: set[str] = set()  # of those, the ones that wait for a child process
         self.results: dict[str, Result] = {}  # by call id, in the order in which they finished
         self.wake = asyncio.Event()  # set when a call finishes, or the person decides on one
         self._still_on, self._on_conflict = still_on, on_conflict
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(limits.CALLS_AT_ONCE)
         self._taken = 0  # how many of the results have been handed to the loop
+        self._untaken_bytes = 0  # and the size of the others
 
     @property
     def running(self) -> bool:
@@ -70,6 +78,7 @@ class CallScheduler:
     def take_results(self) -> list[Result]:
         """The results that have not been taken before."""
         new, self._taken = list(self.results.values())[self._taken :], len(self.results)
+        self._untaken_bytes = 0
         return new
 
     async def preview(self, call: Call) -> Preview | Result:
@@ -87,18 +96,34 @@ class CallScheduler:
             return
         async with self._slots:
             result = self._switched_off(call) or await self._execute(call)
-        self.results[call.id] = cap(result, last_setup(self.chat.entries))
+        self.results[call.id] = self._fitted(cap(result, last_setup(self.chat.entries)))
         self.wake.set()
         self.chat.notify()
 
     async def _execute(self, call: Call) -> Result:
+        if self.chat.room <= self._untaken_bytes:
+            return Result(call.id, "failed", NO_ROOM)
         decision = self.chat.turn.decisions.get(call.id)
         edited = decision.arguments if decision else None
         if edited is not None:
             call = replace(call, arguments=edited)
         self.started.add(call.id)
         self.chat.notify()
-        return replace(await execute.execute(call, self._tools, self.chat.context), arguments=edited)
+        with slots.watching(partial(self._note_wait, call.id)):
+            return replace(await execute.execute(call, self._tools, self.chat.context), arguments=edited)
+
+    def _note_wait(self, call_id: str, waiting: bool) -> None:
+        (self.waiting.add if waiting else self.waiting.discard)(call_id)
+        self.chat.notify()
+
+    def _fitted(self, result: Result) -> Result:
+        """The result, cut to its start if the whole would take a visitor's chat past its limit."""
+        if self.chat.access.owner:
+            return result
+        if len(dump_entry(result).encode()) > max(self.chat.room - self._untaken_bytes, 2 * CUT_CHARACTERS):
+            result = replace(result, text=result.text[:CUT_CHARACTERS] + CUT, full="", displays=())
+        self._untaken_bytes += len(dump_entry(result).encode())
+        return result
 
     @property
     def _tools(self) -> dict[str, Tool]:

@@ -68,8 +68,7 @@ async def search_files(
 
 def _preview(path: str, content: str, context: ToolContext) -> list[Display]:
     """Show the change as a diff, while the call waits for approval."""
-    _, _, diff = text_files.plan_write(path, content, context)
-    return [diff]
+    return [text_files.diff(*text_files.plan_write(path, content, context), context)]
 
 
 @tool(confirm=True, preview=_preview, computed=True)
@@ -79,10 +78,10 @@ def write_file(path: str, content: str, context: ToolContext) -> Output:
     Creates or replaces the whole file.
     """
     with workspace.changing:
-        place, content, diff = text_files.plan_write(path, content, context)
-        replaced = place.exists()
+        place, old, content = text_files.plan_write(path, content, context)
         effect = written_files.note_write(workspace.name_of(place, context), content, context)
         workspace.write(place, content.encode(), context)
+    diff, replaced = text_files.diff(place, old, content, context), old is not None
     text = f"{'Replaced' if replaced else 'Created'} {workspace.name_of(place, context)} "
     text += f"({amount(len(content.encode()))}, UTF-8). The person can download it from this step."
     if replaced and place.suffix.lower() in (".csv", ".tsv"):

@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from vitrina import Link, Links, Output, ToolContext, ToolError, tool
-from vitrina.tools.support.documents import index, words
+from vitrina.tools.support.documents import attach, index, words
+from vitrina.tools.support.workspace import SAMPLE_MARK
 
 LEFT_OUT = "Only attached documents were searched. samples=true searches the invented samples instead."
 
@@ -27,11 +28,15 @@ def search_knowledge_base(
     """
     if not words.words(query):
         raise ToolError("The query has no words. Give a few keywords.")
-    samples = samples or not index.titles(samples=False, context=context)
-    passages = index.search(query, max_results, samples, context)
+    attach.read_replaced(context)
+    database = attach.database(context)
+    samples = samples or not index.files(database, samples=False)
+    mark = f" ({SAMPLE_MARK})" if samples else ""
+    found = index.search(database, query, max_results, samples)
+    passages = [(f"{file}{mark}, {place}", text) for file, place, text in found]
     remarks = [] if samples else [LEFT_OUT]
     if not passages:
-        searched = ", ".join(index.titles(samples, context))
+        searched = ", ".join(file + mark for file in index.files(database, samples))
         nothing = f"No passage has those words. Try others, or another language. Searched: {searched}."
         return Output("\n\n".join([nothing, *remarks]))
     links = Links([Link(title, snippet=" ".join(text.split())) for title, text in passages])

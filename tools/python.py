@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from vitrina import Code, Output, ToolContext, tool
-from vitrina.agent.hosting.limits import child_slot
+from vitrina.agent.hosting.slots import child_slot
 from vitrina.tools.support.sandbox import run_code
 
 

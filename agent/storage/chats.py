@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 from time import monotonic, time
 from weakref import WeakValueDictionary
@@ -14,6 +15,7 @@ from weakref import WeakValueDictionary
 from vitrina.agent import settings
 from vitrina.agent.actions import closing
 from vitrina.agent.chat import Chat
+from vitrina.agent.conversation import why_no_memory
 from vitrina.agent.errors import Refused
 from vitrina.agent.event_loop import in_thread, on_loop, submit
 from vitrina.agent.hosting import limits
@@ -22,23 +24,28 @@ from vitrina.agent.paging import cap
 from vitrina.agent.storage import store, written_files
 from vitrina.agent.storage.connection import BRIEF_WAIT_SECONDS
 from vitrina.agent.storage.history import History
+from vitrina.agent.storage.size import Meter
 from vitrina.agent.storage.state import State, tidy_title
 from vitrina.agent.transcript import Halt, Result, last_setup, last_turn, new_id
 
-IDLE_SECONDS = 15 * 60
+IDLE_SECONDS = 15 * 60  # For the owner's chats. A visitor's stays in memory only while it is in use or unsaved.
+SWEEP_SECONDS = 10
+EXPIRY_SECONDS = 300
 
 _live: WeakValueDictionary[str, Chat] = WeakValueDictionary()  # one object a chat, however many tabs show it
-_recent: dict[Chat, float] = {}  # keeps a chat in memory across a reload
+_recent: dict[Chat, float] = {}  # keeps a chat in memory when no tab shows it
 _lock = threading.Lock()
 
 
 def new(access: Access, state: State | None = None) -> Chat:
     """A chat is saved from its first message on."""
     id = new_id()
+    if state and state.begun:
+        check_room(access)
+        _check_memory(access, state.history)
     record = store.Record(store.current(), id, access.user)
     chat = Chat(_folder(id), access, state, record)
     if chat.state.begun:
-        check_room(access)
         record.write(chat.state)
     return _hold(chat)
 
@@ -50,13 +57,18 @@ def imported(access: Access, state: State) -> Chat:
     return chat
 
 
-def find(access: Access, id: str) -> Chat | None:
-    """Raises Unavailable if the chat is not in memory and the store cannot be read."""
+def find(access: Access, id: str, briefly: bool = False) -> Chat | None:
+    """Raises Unavailable if the chat is not in memory and the store cannot be read, and Refused if it does not fit.
+
+    `briefly` is for exporting, renaming or deleting it, which a visitor can do even when their memory is full.
+    """
     if not re.fullmatch("[0-9a-f]{16}", id):
         return None
     if chat := _live.get(id):
         refresh(chat)
     elif record := store.current().load(id, access.user):
+        if not briefly:
+            _check_memory(access, record.saved.history)
         chat = Chat(_folder(id), access, record.saved, record)
     return _hold(chat) if chat and chat.access.user == access.user and not chat.deleted.is_set() else None
 
@@ -89,18 +101,19 @@ def hand_over(chat: Chat, access: Access) -> None:
 
 
 def touch(chat: Chat) -> None:
-    if not chat.deleted.is_set():
-        _recent[chat] = monotonic()
+    with _lock:
+        if not chat.deleted.is_set():
+            _recent[chat] = monotonic()
 
 
 def check_room(access: Access) -> None:
     """Raise Refused if a visitor may not begin another chat."""
     if access.owner:
         return
-    count, database = len(unsaved(access)), store.current()
+    kept, database = len(unsaved(access)), store.current()
     with suppress(store.Unavailable):
-        count = max(count, len(database.wait(database.chats(access.user), 1)))
-    if count >= limits.VISITOR_CHATS:
+        kept = max(kept, len(database.wait(database.chats(access.user), 1)))
+    if kept >= limits.VISITOR_CHATS:
         raise Refused(f"You have {limits.VISITOR_CHATS} chats, which is the limit here. Delete one first.")
 
 
@@ -119,6 +132,7 @@ def copy_files(chat: Chat, twin: Chat) -> None:
 
     entries = chat.entries
     if chat.folder.is_dir():
+        limits.check_disk(chat.access, chat.folder, limits.VISITOR_WORKSPACE_BYTES + limits.VISITOR_INDEX_BYTES)
         shutil.copytree(chat.folder, twin.folder, symlinks=True, ignore=queued_files, dirs_exist_ok=True)
     written_files.restore(twin.context, before=entries)
 
@@ -164,26 +178,41 @@ def visitor_days() -> float:
     return settings.number("VITRINA_VISITOR_DAYS", 7)
 
 
-def sweep() -> None:
+def sweep(expiring: bool = True) -> None:
     """Drop idle, saved chats from memory, and delete visitors' expired ones."""
-    for chat, touched in list(_recent.items()):
+    for chat in list(_recent):
         if chat.record and chat.record.changed_elsewhere:
             refresh(chat)
-        if monotonic() - touched > IDLE_SECONDS and not (chat.busy or (chat.record and chat.record.behind)):
-            _recent.pop(chat, None)
+    _drop_idle()
     with suppress(store.Unavailable):
-        for id in store.current().expire(time() - visitor_days() * 86400):
+        for id in store.current().expire(time() - visitor_days() * 86400) if expiring else ():
             _forget(id)
 
 
 @cache
 def keep_sweeping() -> None:
     async def forever() -> None:
-        while True:
-            await in_thread(sweep)
-            await asyncio.sleep(IDLE_SECONDS / 3)
+        for seconds in count(step=SWEEP_SECONDS):
+            await in_thread(sweep, seconds % EXPIRY_SECONDS == 0)
+            await asyncio.sleep(SWEEP_SECONDS)
 
     submit(forever())
+
+
+def _drop_idle() -> None:
+    with _lock:
+        for chat, touched in list(_recent.items()):
+            idle = not chat.access.owner or monotonic() - touched > IDLE_SECONDS
+            if idle and not (chat.busy or (chat.record and chat.record.behind)):
+                _recent.pop(chat, None)
+
+
+def _check_memory(access: Access, history: History) -> None:
+    """Raise Refused if a visitor has no room in memory for one more chat, with this history."""
+    if not access.owner:
+        _drop_idle()
+        if why := why_no_memory(access, Meter().read(history).in_memory):
+            raise Refused(why.text)
 
 
 def _hold(chat: Chat) -> Chat:

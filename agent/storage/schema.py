@@ -46,14 +46,11 @@ def prepare(database: Database) -> None:
     sql("COMMIT")
 
 
-def insert_entries(database: Database, chat: str, first_place: int, entries: Iterable[tuple[str, Entry]]) -> int:
-    """Insert entries, each given with the id of its turn, and return the size of what was written."""
-    size = 0
+def insert_entries(database: Database, chat: str, first_place: int, entries: Iterable[tuple[str, Entry]]) -> None:
+    """Insert entries, each given with the id of its turn."""
     for place, (turn, entry) in enumerate(entries, first_place):
         body, said = dump_entry(entry), entry.text if entry.kind == "user" or entry.kind == "reply" else ""
         database.sql("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", chat, place, fold(said), body, turn)
-        size += len(body)
-    return size
 
 
 def fold(text: str) -> str:

@@ -60,7 +60,7 @@ class Store(Database):
         if not head:
             return None
         record = Record(self, chat, person)
-        record.revision, record.size = head[0], sum(len(body) for _, body in rows)
+        record.revision = head[0]
         try:
             record.saved = record.wanted = load_state(head[1], rows)
         except ValueError:
@@ -154,11 +154,10 @@ class Record:
         self.store, self.id, self.person = store, id, person
         self.saved = self.wanted = State()
         self.revision = 0  # A random number that changes with each write. It is 0 until the first.
-        self.size = 0
         self.changed_elsewhere = False  # Whether another process has changed or deleted the chat.
         self.deleted = False
         self._failure = ""
-        self._unconfirmed: tuple[int, State, int] | None = None  # A write that may have committed despite an error.
+        self._unconfirmed: tuple[int, State] | None = None  # A write that may have committed despite an error.
 
     @property
     def behind(self) -> bool:
@@ -203,7 +202,7 @@ class Record:
             self._failure = str(error)
             raise
         if self._unconfirmed and not self.changed_elsewhere:
-            self.revision, self.saved, self.size = self._unconfirmed
+            self.revision, self.saved = self._unconfirmed
             self._unconfirmed, self._failure = None, ""
             if title != state.title:
                 self.store.list_changes[self.person] += 1
@@ -211,7 +210,7 @@ class Record:
     def _add(self, state: State) -> bool:
         """Write what is new. Return False if another process has changed the saved chat."""
         if self._unconfirmed and self._stored_revision() == self._unconfirmed[0]:
-            self.revision, self.saved, self.size = self._unconfirmed
+            self.revision, self.saved = self._unconfirmed
         sql, saved, revision = self.store.sql, self.saved, 1 + secrets.randbelow(2**31 - 1)
         if not self.revision:
             sql("INSERT INTO chats VALUES (?, ?, '', '', 0, 0, '') ON CONFLICT DO NOTHING", self.id, self.person)
@@ -225,8 +224,8 @@ class Record:
         new = [(id, entry) for id, turn in state.history.turns.items() for entry in turn[len(known.get(id, ())) :]]
         if new or not self.revision or len(state.queue) > len(saved.queue):
             sql("UPDATE chats SET updated = ? WHERE id = ?", time(), self.id)
-        size = schema.insert_entries(self.store, self.id, sum(map(len, known.values())), new)
-        self._unconfirmed = revision, state, self.size + size
+        schema.insert_entries(self.store, self.id, sum(map(len, known.values())), new)
+        self._unconfirmed = revision, state
         return True
 
 

@@ -109,7 +109,7 @@ def test_a_slow_query_is_killed_at_the_limit(run, children, monkeypatch):
 
 def test_a_visitor_has_less_memory_than_the_owner(run, context):
     sql = "SELECT strlen(repeat('x', 140000000 + n::INT)) FROM range(1) t(n)"
-    assert "limit of 180 MB of memory" in run(query_database, ToolContext(context.folder, Access()), sql=sql).text
+    assert "limit of 190 MB of memory" in run(query_database, ToolContext(context.folder, Access()), sql=sql).text
     assert run(query_database, sql=sql).displays[0].rows == [[140000000]]
 
 

@@ -3,12 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.tools.attaching import attach
 from tests.tools.made_files import docx, paragraph, pdf
 from vitrina import ToolContext
 from vitrina.tools.files import write_file
 from vitrina.tools.knowledge import search_knowledge_base
-from vitrina.tools.support.attachments import attach
-from vitrina.tools.support.documents.extract import pdf_pages
 from vitrina.tools.support.documents.markup import to_text
 
 
@@ -148,7 +147,7 @@ def test_parallel_first_searches_agree(run):
     assert text.count("three-year") == 1
 
 
-def test_pdfs_can_be_read_on_several_threads():
-    pages = [f"Página {number}" for number in range(20)]
-    with ThreadPoolExecutor() as pool:
-        assert list(pool.map(pdf_pages, [pdf(*pages)] * 8)) == [pages] * 8
+def test_a_document_that_a_write_emptied_is_found_no_more(run, context):
+    attach("a.md", b"The quokka naps.", context)
+    run(write_file, path="a.md", content="")
+    assert "naps" not in run(search_knowledge_base, query="quokka").text

@@ -1,23 +1,31 @@
 """Saves an attached file to the workspace, and reads it as a table, a document, text or an image."""
 
+import filecmp
+import logging
 import re
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from vitrina import Code, ToolContext, ToolError
+from vitrina import Code, Image, ToolContext, ToolError
 from vitrina.agent.displays import Display, Note
 from vitrina.agent.errors import Refused
+from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
 from vitrina.agent.transcript import Attachment
-from vitrina.tools.support import charsets, images, unreadable, workspace
+from vitrina.tools.support import charsets, unreadable, workspace
 from vitrina.tools.support.decoding import BLOCK, plain
-from vitrina.tools.support.documents import extract, index
+from vitrina.tools.support.documents import attach as documents
+from vitrina.tools.support.programs import TooDemanding, run_job
 from vitrina.tools.support.tables import attach as tables
+from vitrina.tools.support.text_files import count_lines
 from vitrina.tools.support.workspace import amount, counted
 
 LOG_NAME = re.compile(r"\.(log|out|err|txt|jsonl|ndjson)([.-][\d.-]+)?$|^(syslog|messages)(\.\d+)?$|_log$", re.I)
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
+IMAGE_READER = "vitrina.tools.support.images"
+IMAGE_SECONDS = 60
 PREVIEW_LINES = 8
 PREVIEW_CHARACTERS = 800
 NON_ASCII_LINES = 3
@@ -43,15 +51,15 @@ def refused(name: str, why: str) -> Attachment:
     return Attachment(name, f"{name} was not attached. {why}", failed=True)
 
 
-def attach(name: str, data: bytes, context: ToolContext) -> Attachment:
-    """Save a file and make it usable. Bad input gives a `failed` attachment, and leaves nothing behind."""
+def attach(name: str, source: Path, context: ToolContext) -> Attachment:
+    """Copy a file to the workspace and make it usable. Bad input gives a `failed` attachment, and leaves nothing."""
     name = workspace.safe_name(name)
     try:
-        if len(data) > size_limit(name, context.access):
+        if (size := source.stat().st_size) > size_limit(name, context.access):
             raise ToolError(too_large(name, context.access))
-        if not data:
+        if not size:
             raise ToolError("It is empty.")
-        place, new = _save(name, data, context)
+        place, new = _save(name, source, context)
         try:
             file = _read(place, context)
         except BaseException:
@@ -60,9 +68,9 @@ def attach(name: str, data: bytes, context: ToolContext) -> Attachment:
                 workspace.text_copy(place, context).unlink(missing_ok=True)
             raise
     except Exception as error:  # An unexpected error from a library must not end the chat.
-        return refused(name, _cause(error))
+        return refused(name, _cause(error, context))
     renamed = f"; renamed, as the name {name} was taken" if place.name != name else ""
-    return replace(file, summary=f"{place.name} ({amount(len(data))}{renamed}) {file.summary}")
+    return replace(file, summary=f"{place.name} ({amount(size)}{renamed}) {file.summary}")
 
 
 def reread(name: str, encoding: str, context: ToolContext) -> Attachment:
@@ -80,7 +88,7 @@ def reread(name: str, encoding: str, context: ToolContext) -> Attachment:
             raise
     except Exception as error:
         return Attachment(
-            name, f"{name} could not be read as {encoding}, so it is as it was. {_cause(error)}", failed=True
+            name, f"{name} could not be read as {encoding}, so it is as it was. {_cause(error, context)}", failed=True
         )
     return replace(file, summary=f"{name} ({amount(place.stat().st_size)}) {file.summary}")
 
@@ -89,12 +97,12 @@ def detach(name: str, context: ToolContext) -> None:
     """Undo `attach`, for a file that was new to the chat."""
     place = workspace.root(context) / name
     tables.unload(name, context)
-    index.remove(name, context)
+    documents.forget(name, context)
     workspace.text_copy(place, context).unlink(missing_ok=True)
     place.unlink(missing_ok=True)
 
 
-def _save(name: str, data: bytes, context: ToolContext) -> tuple[Path, bool]:
+def _save(name: str, source: Path, context: ToolContext) -> tuple[Path, bool]:
     """Save the file, under a numbered name if a different file has this one. Return its path, and whether it is new."""
     with workspace.changing:
         folder, wanted = workspace.root(context), Path(name)
@@ -103,38 +111,48 @@ def _save(name: str, data: bytes, context: ToolContext) -> tuple[Path, bool]:
             place = folder / (name if number == 1 else f"{wanted.stem}-{number}{wanted.suffix}")
             if (earlier := taken.get(place.name.casefold())) is None:
                 break
-            alike = earlier.is_file() and not earlier.is_symlink() and earlier.stat().st_size == len(data)
-            if alike and earlier.read_bytes() == data:
+            if not earlier.is_symlink() and filecmp.cmp(earlier, source, shallow=False):
                 return earlier, False
-        workspace.check_room(place, len(data), context)
-        workspace.write(place, data, context)
+        workspace.check_room(place, source.stat().st_size, context)
+        workspace.write(place, source, context)
         return place, True
 
 
-def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, ToolError | Refused) else f"Reading it raised {error!r}."
+def _cause(error: Exception, context: ToolContext) -> str:
+    if isinstance(error, ToolError | Refused):
+        return str(error)
+    logging.error("Reading an attached file failed", exc_info=error)
+    return f"Reading it raised {repr(error) if context.access.owner else type(error).__name__}."
 
 
 def _read(place: Path, context: ToolContext) -> Attachment:
     """Make a saved file usable. The summary goes on from the file's name, as in "was read as…"."""
     suffix = place.suffix.lower()
-    if suffix in images.SUFFIXES:
-        image, how = images.prepare(place.read_bytes())
-        return Attachment(place.name, f"was read as {how}. It goes to models that take images.", image=image)
-    if suffix in extract.PACKED:
+    if suffix in IMAGE_SUFFIXES:
+        return _read_image(place, context)
+    if suffix in documents.PACKED:
         return _read_document(place, "", context)
     try:
         encoding = workspace.encoding_of(place, context)
     except ToolError:
         encoding = ""
-    if tables.is_table(place):
+    if tables.is_table(place, context):
         loaded = tables.load(place, context)
         how = f"was read as tabular data, for query_database. {loaded.text}"
         file = Attachment(place.name, how, loaded.displays, tools=("query_database",))
     elif suffix in unreadable.BY_SUFFIX or not encoding:
         raise ToolError(unreadable.BY_SUFFIX.get(suffix, unreadable.OTHERWISE))
-    elif suffix in extract.TEXT and place.stat().st_size <= extract.TEXT_BYTES:
-        file = _read_document(place, encoding, context)
+    elif suffix in documents.TEXT and place.stat().st_size <= documents.TEXT_BYTES:
+        try:
+            file = _read_document(place, encoding, context)
+        except TooDemanding:
+            file = _read_text(place, encoding, "It is too complex to index, so search_knowledge_base leaves it out.")
+    elif suffix in documents.TEXT:
+        why = f"It is over {amount(documents.TEXT_BYTES)}, so search_knowledge_base leaves it out."
+        file = _read_text(place, encoding, why)
+    elif suffix == ".json":
+        why = "It is not an array of records in strictly valid JSON, so it is no SQL table."
+        file = _read_text(place, encoding, why)
     else:
         file = _read_text(place, encoding)
     return file if encoding in ("", "ascii") else _with_encoding(file, place, encoding, context)
@@ -162,31 +180,28 @@ def _with_encoding(file: Attachment, place: Path, encoding: str, context: ToolCo
     return replace(file, summary=summary, displays=(*file.displays, *displays), encoding=encoding)
 
 
+def _read_image(place: Path, context: ToolContext) -> Attachment:
+    job = run_job(IMAGE_READER, {"path": str(place.absolute())}, context.access, IMAGE_SECONDS, "Scale it down.")
+    image = submit(job).result()
+    how = f"was read as {image['how']}. It goes to models that take images."
+    return Attachment(place.name, how, image=Image(image["media_type"], image["data"]))
+
+
 def _read_document(place: Path, encoding: str, context: ToolContext) -> Attachment:
-    sections, how = extract.sections(place, encoding)
-    text = "\n".join(f"[page {part.page}]\n{part.text}" if part.page else part.text for part in sections).strip()
-    if not text:
-        raise ToolError("It has no text.")
-    if place.suffix.lower() in extract.PACKED:
-        workspace.write(workspace.text_copy(place, context), text.encode(), context)
-    index.add(place.name, sections, context)
+    how, text = documents.read(place, encoding, context)
     how = f"was read as {how}. search_knowledge_base finds passages in it; read_file and search_files give its lines."
     return Attachment(place.name, how, (_preview(text),), tools=("search_knowledge_base", *TEXT_TOOLS))
 
 
-def _read_text(place: Path, encoding: str) -> Attachment:
+def _read_text(place: Path, encoding: str, remark: str = "") -> Attachment:
     with place.open(encoding=encoding, errors="replace") as file:
         start = ""
         while len(start) <= PREVIEW_CHARACTERS and (block := file.read(BLOCK)):  # A log can begin with many NULs.
             start += plain(block)
         file.seek(0)
-        lines = counted(sum(1 for _ in file), "line")
+        lines = counted(count_lines(file), "line")
     how = f"was read as {encoding} text, {lines}. search_files counts and shows matching lines; read_file reads it."
-    if place.suffix.lower() in extract.TEXT:
-        how += f" It is over {amount(extract.TEXT_BYTES)}, so search_knowledge_base leaves it out."
-    elif place.suffix.lower() == ".json":
-        how += " It is not an array of records in strictly valid JSON, so it is no SQL table."
-    return Attachment(place.name, how, (_preview(start),), tools=TEXT_TOOLS)
+    return Attachment(place.name, f"{how} {remark}".strip(), (_preview(start),), tools=TEXT_TOOLS)
 
 
 def _preview(text: str) -> Code:

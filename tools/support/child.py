@@ -12,6 +12,8 @@ from pathlib import Path
 
 from vitrina import ToolError
 
+REPLY_SHARE = 0.03  # Of the child's memory. The app has to hold the reply, at several times its size.
+
 
 def main(file_size: int) -> None:
     data = sys.stdin.buffer.read(file_size)
@@ -20,14 +22,15 @@ def main(file_size: int) -> None:
     run = import_module(request["module"]).run
     if request["heavy"]:
         gc.disable()  # Rows hold no reference cycles, and looking for them takes a third of a big file's time.
-        _cap_memory(request["memory"])
+    _cap_memory(request["memory"])
     try:
         reply = {"result": run(data, **request["arguments"]) if request["has_file"] else run(**request["arguments"])}
     except ToolError as error:
         reply = {"error": str(error)}
     except MemoryError:
         reply = {"out_of_memory": True}
-    json.dump(reply, sys.stdout)
+    text = json.dumps(reply)
+    sys.stdout.write(text if len(text) <= request["memory"] * REPLY_SHARE else '{"out_of_memory": true}')
 
 
 def _cap_memory(limit: int) -> None:

@@ -1,52 +1,79 @@
-"""Converts an attached image to a format and size that every model API accepts and that a chat can store."""
+"""Converts an attached image to a format and size that every model API accepts and that a chat can store.
+
+A decoded photo takes tens of megabytes, so this runs in a child process.
+"""
 
 import base64
 import io
+from typing import Any
 
-from vitrina import Image, ToolError
+from PIL import Image, ImageOps
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
+from vitrina import ToolError
+
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 SIDE = 1568  # The APIs scale anything larger down themselves.
 STORED_BYTES = 500_000
 PIXELS = 40_000_000
+STRIP_PIXELS = 100_000
 
 
-def prepare(data: bytes) -> tuple[Image, str]:
+def run(path: str) -> dict[str, Any]:
     """Return an upright, opaque copy without metadata (such as a photo's location), and a note on how it was read."""
-    from PIL import Image as Pillow
-    from PIL import ImageOps
-
     too_large = ToolError(f"The image has over {PIXELS // 1_000_000} million pixels. Scale it down.")
     try:
-        with Pillow.open(io.BytesIO(data), formats=FORMATS) as original:
+        with Image.open(path, formats=FORMATS) as original:
             how = f"a {original.format} image of {original.width} × {original.height} pixels"
             if getattr(original, "n_frames", 1) > 1:
                 how += ", first frame only"
-            size = original.size
-            original.draft("RGB", (SIDE, SIDE))  # A JPEG can be decoded small, whatever its size.
+            longest = max(original.size)
+            original.draft("RGB", _fitted(original.size, SIDE))  # A JPEG can be decoded small, whatever its size.
             if original.width * original.height > PIXELS:
                 raise too_large
-            picture = ImageOps.exif_transpose(original)
-            if picture.mode.startswith("I;16"):  # Converting would clip it to white.
-                picture = picture.convert("I").point(lambda value: value / 256)
-            picture = picture.convert("RGBA")
-    except Pillow.DecompressionBombError:
+            picture = _narrowed(original)
+            picture.getexif().update(original.getexif())
+            original.close()  # Leaving the block would not free its pixels.
+    except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, SyntaxError, ValueError, EOFError):
         raise ToolError("The image is damaged, or is not what its name says. Export it as JPEG or PNG.") from None
 
+    picture = ImageOps.exif_transpose(picture)
     side = SIDE
     kinds = ["JPEG"] if original.format == "JPEG" else ["PNG", "JPEG"]  # PNG keeps small print sharp.
     while True:
         picture.thumbnail((side, side))
-        flat = Pillow.new("RGB", picture.size, "white")
-        flat.paste(picture, mask=picture)
-        scaled = f", scaled to {flat.width} × {flat.height}" if max(flat.size) < max(size) else ""
+        picture.info.clear()
+        scaled = f", scaled to {picture.width} × {picture.height}" if max(picture.size) < longest else ""
         for kind in kinds:
             saved = io.BytesIO()
-            flat.save(saved, kind, quality=85)
+            picture.save(saved, kind, quality=85)
             if saved.tell() <= STORED_BYTES:
-                encoded = base64.b64encode(saved.getvalue()).decode()
-                return Image("image/png" if kind == "PNG" else "image/jpeg", encoded), how + scaled
-        side = max(flat.size) * 3 // 4
+                data = base64.b64encode(saved.getvalue()).decode()
+                return {"media_type": f"image/{kind.lower()}", "data": data, "how": how + scaled}
+        side = max(picture.size) * 3 // 4
+
+
+def _fitted(size: tuple[int, int], side: int) -> tuple[int, int]:
+    scale = min(1, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _narrowed(original: Image.Image) -> Image.Image:
+    """Return the image on white, at about its final size. It goes strip by strip, as a full-size copy may not fit."""
+    width, height = original.size
+    factor = max(1, round(max(width, height) / SIDE))
+    size = _fitted(original.size, SIDE)
+    flat = Image.new("RGB", size, "white")
+    rows = max(1, STRIP_PIXELS // (width * factor))
+    scale, margin = height / size[1], 2 * factor + 2  # The filter looks at the rows around a strip too.
+    for top in range(0, size[1], rows):
+        bottom = min(top + rows, size[1])
+        above = max(0, int(top * scale) - margin)
+        strip = original.crop((0, above, width, min(height, int(bottom * scale) + margin)))
+        if strip.mode.startswith("I;16"):  # Converting would clip it to white.
+            strip = strip.convert("I").point(lambda value: value / 256)
+        box = 0, top * scale - above, width, min(strip.height, bottom * scale - above)
+        strip = strip.convert("RGBA").resize((size[0], bottom - top), box=box)
+        flat.paste(strip, (0, top), strip)
+    return flat

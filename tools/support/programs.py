@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import re
 import sys
@@ -17,11 +18,31 @@ import vitrina
 from vitrina import ToolError
 from vitrina.agent.event_loop import cancelled_at_exit, in_thread
 from vitrina.agent.hosting.access import Access
-from vitrina.agent.hosting.limits import child_memory, child_slot
+from vitrina.agent.hosting.limits import MB, child_memory
+from vitrina.agent.hosting.slots import child_slot
 from vitrina.agent.transcript import Json
 
 INHERITED = ("SYSTEMROOT", "PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "TZ")
 ONLINE = re.compile(r"\w+_PROXY|\w+_CA_BUNDLE|SSL_CERT_\w+|HOME|USERPROFILE|LOCALAPPDATA|XDG_CACHE_HOME", re.IGNORECASE)
+
+
+class TooDemanding(ToolError):
+    """A job passed its limit of time or memory."""
+
+
+async def run_job(
+    module: str, arguments: Json, access: Access, seconds: float, advice: str, heavy: bool = False
+) -> Json:
+    """Like `run_in_child`, but every failure is a ToolError. Past a limit or after a crash, it ends with `advice`."""
+    try:
+        return await run_in_child(module, arguments, access, seconds, heavy=heavy)
+    except TimeoutError:
+        raise TooDemanding(f"It took more than the limit of {seconds:g} seconds. {advice}") from None
+    except MemoryError:
+        most = child_memory(access) // MB
+        raise TooDemanding(f"It needs more than the limit of {most} MB of memory. {advice}") from None
+    except ChildProcessError as error:
+        raise ToolError(f"The process that worked on it failed ({error}). {advice}") from None
 
 
 async def run_in_child(
@@ -53,6 +74,9 @@ async def run_in_child(
     except ValueError:
         if b"alloc" not in child.stderr:
             last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            if not access.owner:  # It may name the host's paths.
+                logging.warning("%s failed: %s", module, last_line[:1000])
+                last_line = last_line.partition(":")[0]
             raise ChildProcessError(last_line[:200] or child.returncode) from None
         reply = {"out_of_memory": True}  # Rust and C++ abort when an allocation fails.
     if "out_of_memory" in reply:
@@ -71,6 +95,8 @@ async def run_program(
     async with child_slot(access):
         with cancelled_at_exit():
             child, deadline = _start(command, stdin, online), monotonic() + seconds
+            if not access.owner:
+                give_way(child.pid)
             output = asyncio.ensure_future(in_thread(child.communicate, fed))
             try:
                 while True:
@@ -84,6 +110,15 @@ async def run_program(
             finally:
                 child.kill()
                 await asyncio.wait([output])
+
+
+def give_way(pid: int) -> None:
+    """Let the app have the processor before this child, and have Linux end the child first if memory runs out."""
+    with suppress(OSError):
+        if sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, 0) + 10)
+        if sys.platform == "linux":
+            Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
 
 
 def _start(command: Sequence[str], stdin: int | IO[bytes], online: bool) -> Popen[bytes]:

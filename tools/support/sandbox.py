@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from vitrina import ToolError
 from vitrina.agent.event_loop import cancelled_at_exit, in_thread
 from vitrina.agent.hosting.limits import MB
+from vitrina.tools.support.programs import give_way
 
 if TYPE_CHECKING:
     from pydantic_monty import MontyError, OSPolicy, ResourceLimits
@@ -71,6 +72,7 @@ def _run(program: str, on_start: Callable[[int], None]) -> str:
         with Monty(min_processes=0, max_processes=1) as pool, pool.checkout(limits=limits, os_policy=clock) as session:
             if session.worker_pid:
                 on_start(session.worker_pid)
+                give_way(session.worker_pid)
             session.feed_run(program, print_callback=collect)
     except MontyError as error:
         before = f"\nPrinted before that:\n{printed.getvalue()[-1000:]}" if printed.tell() else ""

@@ -1,16 +1,17 @@
 """What the file tools are built on: reading numbered lines, searching, and planning a write."""
 
-import difflib
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from vitrina import Code, Figure, Output, ToolContext, ToolError
-from vitrina.agent.event_loop import in_thread
+from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.hosting.limits import MB
 from vitrina.agent.storage import written_files
 from vitrina.agent.transcript import Json, effects
-from vitrina.tools.support import workspace
-from vitrina.tools.support.decoding import decode, plain
+from vitrina.tools.support import diffs, workspace
+from vitrina.tools.support.decoding import BLOCK, decode, plain
 from vitrina.tools.support.programs import run_in_child
 from vitrina.tools.support.workspace import amount, counted
 
@@ -19,6 +20,8 @@ LINE_CHARACTERS = 300_000
 SEARCH_SECONDS = 20
 WRITE_CHARACTERS = 200_000
 REPLACE_BYTES = MB
+QUICK_DIFF = 100_000  # The product of two files' numbers of lines. Past it, comparing them can take seconds.
+DIFF_SECONDS = 3
 GREP = "vitrina.tools.support.grep"
 ADVICE = "Put a backslash before ( [ * + ? to match them as text. Lookarounds and backreferences are not supported."
 
@@ -29,11 +32,10 @@ def read_lines(place: Path, start_line: int, max_lines: int, context: ToolContex
     lines: list[str] = []
     room = READ_CHARACTERS
     with source.open(encoding=encoding, errors="replace") as file:
-        total = sum(1 for _ in file)
+        total = count_lines(file)
         start = max(1, total + start_line + 1 if start_line < 0 else start_line)
         file.seek(0)
-        for number, line in enumerate(islice(file, min(total, start - 1), min(total, start - 1 + max_lines)), start):
-            text = plain(line)
+        for number, text in enumerate(islice(_lines_after(file, min(total, start - 1)), min(total, max_lines)), start):
             numbered = f"{number}: {text[:LINE_CHARACTERS].rstrip()}"
             if len(text) > LINE_CHARACTERS:
                 numbered += "… [line cut: search_files reaches the rest]"
@@ -42,6 +44,31 @@ def read_lines(place: Path, start_line: int, max_lines: int, context: ToolContex
                 break
             lines.append(numbered)
     return lines, start, total
+
+
+def count_lines(file: TextIO) -> int:
+    """It reads in blocks, as a single line can be as long as the file."""
+    count, last = 0, "\n"
+    while block := file.read(BLOCK):
+        count, last = count + block.count("\n"), block[-1]
+    return count + (last != "\n")
+
+
+def _lines_after(file: TextIO, skipped: int) -> Iterator[str]:
+    """Yield lines as plain text. Of a line that is too long to show, only a little more than can be shown is kept."""
+    pieces: list[str] = []
+    kept = 0
+    while piece := file.readline(LINE_CHARACTERS):
+        if not skipped and kept <= LINE_CHARACTERS:
+            pieces.append(plain(piece))
+            kept += len(pieces[-1])
+        if piece.endswith("\n") and skipped:
+            skipped -= 1
+        elif piece.endswith("\n"):
+            yield "".join(pieces)
+            pieces, kept = [], 0
+    if pieces:
+        yield "".join(pieces)
 
 
 async def search(pattern: str, path: str, max_lines: int, context: ToolContext) -> tuple[dict[str, Json], list[str]]:
@@ -105,8 +132,8 @@ def _is_attached(file: Path, context: ToolContext) -> bool:
     return not written or written_files.original(name, context).exists()
 
 
-def plan_write(path: str, content: str, context: ToolContext) -> tuple[Path, str, Code]:
-    """Check a write, and return its path, its text with the line endings that the file has now, and a diff."""
+def plan_write(path: str, content: str, context: ToolContext) -> tuple[Path, str | None, str]:
+    """Check a write, and return its path, the file's text if it exists, and the new text with the same line endings."""
     place = workspace.locate(path, context)
     name = workspace.name_of(place, context)
     if place.is_dir() or any(parent.is_file() for parent in place.parents):
@@ -124,14 +151,19 @@ def plan_write(path: str, content: str, context: ToolContext) -> tuple[Path, str
     if old and "\r\n" in old:
         content = content.replace("\r\n", "\n").replace("\n", "\r\n")
     workspace.check_room(place, len(content.encode()), context)
-    return place, content, Code(_diff(name, old, content), "diff")
+    return place, old, content
 
 
-def _diff(name: str, old: str | None, new: str) -> str:
+def diff(place: Path, old: str | None, new: str, context: ToolContext) -> Code:
     before, after = (old or "").splitlines(), new.splitlines()
-    if len(before) * len(after) > 25_000_000:  # difflib's time grows with this product.
-        changes = [f"-{line}" for line in before] + [f"+{line}" for line in after]
+    if len(before) * len(after) <= QUICK_DIFF:
+        changes = diffs.run(before, after)["changes"]
     else:
-        changes = list(difflib.unified_diff(before, after, lineterm=""))[2:]
+        try:
+            job = run_in_child(diffs.__name__, {"before": before, "after": after}, context.access, DIFF_SECONDS)
+            changes = submit(job).result()["changes"]
+        except (TimeoutError, MemoryError):
+            changes = [f"-{line}" for line in before] + [f"+{line}" for line in after]
+    name = workspace.name_of(place, context)
     header = [f"--- {'(new file)' if old is None else name}", f"+++ {name}"]
-    return "\n".join(header + (changes or ["(no line changes)"]))
+    return Code("\n".join(header + (changes or ["(no line changes)"])), "diff")

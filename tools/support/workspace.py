@@ -5,13 +5,14 @@ import hashlib
 import mmap
 import os
 import re
+import shutil
 import threading
 import unicodedata
 import uuid
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from vitrina import ToolContext, ToolError
-from vitrina.agent.hosting.limits import MB, workspace_bytes
+from vitrina.agent.hosting.limits import MB, VISITOR_INDEX_BYTES, check_disk, workspace_bytes
 from vitrina.tools.support import SAMPLES
 from vitrina.tools.support.decoding import encoding
 
@@ -101,13 +102,24 @@ def check_room(place: Path, size: int, context: ToolContext) -> None:
             f"This chat's workspace holds {amount(used)} and its limit is {amount(limit)}, so {amount(size)} more "
             "does not fit. Start a new chat."
         )
+    if not context.access.owner and _index_bytes(context) > VISITOR_INDEX_BYTES:
+        most = amount(VISITOR_INDEX_BYTES)
+        raise ToolError(f"This chat's tables and search index have reached their limit of {most}. Start a new chat.")
+    check_disk(context.access, context.folder, size)
 
 
-def write(place: Path, data: bytes, context: ToolContext) -> None:
-    """Write a file atomically, so that a full disk leaves the old one as it was."""
+def _index_bytes(context: ToolContext) -> int:
+    return sum(file.stat().st_size for file in files_under(context.state.resolve()) if file.parent.name != "inbox")
+
+
+def write(place: Path, data: bytes | Path, context: ToolContext) -> None:
+    """Write bytes, or a copy of a file, atomically, so that a full disk leaves the old one as it was."""
     draft = context.state / f"{uuid.uuid4().hex}.draft"
     try:
-        draft.write_bytes(data)
+        if isinstance(data, Path):
+            shutil.copyfile(data, draft)
+        else:
+            draft.write_bytes(data)
         place.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(place)
     except OSError as error:

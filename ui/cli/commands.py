@@ -92,7 +92,9 @@ def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
         warn(repairs.summary(call.repairs))
     with _deleting(Chat.temporary(OWNER)) as chat:
         for name, data in uploads:
-            file = attachments.attach(name, data, chat.context)
+            source = chat.context.state / "attached"
+            source.write_bytes(data)
+            file = attachments.attach(name, source, chat.context)
             warn(f"{file.name}: {file.summary}")
             if file.failed:
                 return 1

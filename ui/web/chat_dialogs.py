@@ -2,16 +2,25 @@
 
 import re
 from contextlib import suppress
+from tempfile import TemporaryFile
+from typing import IO
 
 import streamlit as st
 
 from vitrina.agent.chat import Chat
+from vitrina.agent.errors import Refused, ToolError
+from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting import limits
-from vitrina.agent.storage import chats, store, transfer
+from vitrina.agent.hosting.access import Access
+from vitrina.agent.storage import chats, import_check, store, transfer
+from vitrina.agent.storage.size import Size
+from vitrina.tools.support.programs import run_in_child
 from vitrina.ui.render import export
 from vitrina.ui.web import dialogs, widgets
 from vitrina.ui.web.session import Session
+from vitrina.ui.web.tab import current_tab
 
+IMPORT_SECONDS = 30
 EXPORTS = (
     "The **web page** and **Markdown** hold only the version of each turn that shows now. **JSON** can be imported "
     "again, and holds everything: every version, including messages that you edited away, the queue, the system "
@@ -29,7 +38,7 @@ def manage(session: Session, id: str) -> None:
 
     chat = None
     with suppress(store.Unavailable):
-        chat = session.chat if session.chat.id == id else chats.find(session.access, id)
+        chat = session.chat if session.chat.id == id else chats.find(session.access, id, briefly=True)
     if not (chat and chat.state.begun):
         widgets.notes(["That chat could not be opened."], "error")
         return
@@ -61,10 +70,30 @@ def _export_buttons(chat: Chat) -> None:
 
 @st.dialog("Import a chat", on_dismiss=dialogs.close)
 def import_chat(session: Session) -> None:
-    def open_copy(data: bytes) -> None:
-        most = transfer.IMPORT_BYTES if session.access.owner else limits.VISITOR_CHAT_BYTES
+    uploads, most = current_tab().uploads, transfer.IMPORT_BYTES if session.access.owner else limits.VISITOR_CHAT_BYTES
+
+    def open_copy(file: IO[bytes]) -> None:
+        data = file.read(most + 1)
+        if not session.access.owner and len(data) <= most:
+            _try_import(data, session.access)
         session.show(chats.imported(session.access, transfer.import_chat(data, most)))
 
     label = "A chat that was exported as JSON. Importing runs nothing."
-    if file := st.file_uploader(label, "json", max_upload_size=transfer.IMPORT_BYTES // limits.MB):
-        dialogs.finish(lambda: open_copy(file.getvalue()))
+    chosen = st.file_uploader(label, "json", max_upload_size=most // limits.MB)
+    if chosen and uploads.holds(chosen):
+        with uploads.take(chosen) as file:
+            dialogs.finish(lambda: open_copy(file))
+
+
+def _try_import(data: bytes, access: Access) -> None:
+    too_complex = Refused("This chat is too complex to import here.")
+    if Size.of_json(data).in_memory > limits.VISITOR_MEMORY_BYTES:
+        raise too_complex
+    with TemporaryFile() as copy, st.spinner("Checking the file. If the server is busy, it waits its turn."):
+        copy.write(data)
+        try:
+            submit(run_in_child(import_check.__name__, {}, access, IMPORT_SECONDS, copy)).result()
+        except ToolError as error:
+            raise Refused(str(error)) from None
+        except (TimeoutError, MemoryError, ChildProcessError):
+            raise too_complex from None

@@ -32,8 +32,8 @@ def blocks(session: Session) -> list[Markup]:
 
 def _queued(chat: Chat, queued: Queued) -> Markup:
     id, buttons = queued.message.id, []
-    if chat.reading and chat.queue[:1] == (queued,):
-        state = "Reading your files…"
+    if (reading := chat.reading) and chat.queue[:1] == (queued,):
+        state = "The server is busy. Your files are waiting their turn…" if reading.waiting else "Reading your files…"
     elif chat.idle:
         state = "Not sent. It goes after the next answer, or when you send it"
         buttons.append(html.button("Send now", action="send-queued", value=id))

@@ -5,16 +5,27 @@ import re
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.transcript import Attachment
 from vitrina.tools.support import attachments
+from vitrina.tools.support.workspace import safe_name
 
 NOTE = re.compile("\u2063([^\u2063]+)\u2063(Error: [^\u2063]*)\u2063")  # the file's name, and Streamlit's reason
-TOO_LARGE = "or smaller"
+TOO_LARGE = re.compile(r"or smaller|\b413\b")
 MOST = 100
+NAMED = 3
 
 
-def split(text: str, access: Access) -> tuple[str, list[Attachment]]:
-    """Return what the person typed, and a failed attachment for each file that did not arrive."""
-    refused = []
+def split(text: str, access: Access) -> tuple[str, list[Attachment], list[str]]:
+    """Return what the person typed, a failed attachment for each file that is too large, and the others' names."""
+    too_large, missing = [], []
     for name, reason in NOTE.findall(text)[:MOST]:
-        why = attachments.too_large(name, access) if TOO_LARGE in reason else "Its upload failed. Attach it again."
-        refused.append(attachments.refused(name, why))
-    return NOTE.sub("", text), refused
+        if TOO_LARGE.search(reason):
+            too_large.append(attachments.refused(name, attachments.too_large(name, access)))
+        else:
+            missing.append(safe_name(name))
+    return NOTE.sub("", text), too_large, missing
+
+
+def not_sent(names: list[str], why: str) -> str:
+    """Return what tells the person that their message has waited for these files."""
+    listed = ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if len(names) > NAMED else "")
+    cause = why or "The upload failed."
+    return f"Your message was not sent, because {listed} did not arrive. {cause} Attach again, or send it as it is."

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from vitrina.agent.hosting import limits
-from vitrina.ui.web.tab import current_tab, in_timer_run
+from vitrina.ui.web.tab import Typed, current_tab, in_timer_run
 
 
 def draw() -> None:
-    megabytes = (limits.LOG_BYTES if current_tab().access.owner else limits.VISITOR_FILE_BYTES) // limits.MB
+    megabytes = limits.upload_bytes(current_tab().access) // limits.MB
     with st.bottom:  # here Streamlit does no scrolling of its own; static/bridge.js follows the answer
         st.chat_input(
             "Ask something", key="message", accept_file="multiple", max_upload_size=megabytes, on_submit=_keep
@@ -20,6 +20,6 @@ def _keep() -> None:
     if message.text in tab.sent_by_timer:
         tab.sent_by_timer.remove(message.text)
     else:
-        tab.pending.append(message)
+        tab.pending.append(Typed(message.text, [(file.name, tab.uploads.take(file)) for file in message.files]))
     if in_timer_run():
         tab.sent_by_timer.append(message.text)

@@ -12,7 +12,6 @@ from typing import Any, ParamSpec
 from weakref import WeakValueDictionary
 
 import streamlit as st
-from streamlit.typing import ChatInputValue
 
 from vitrina.agent import providers
 from vitrina.agent.chat import Chat
@@ -24,6 +23,7 @@ from vitrina.agent.mcp import Connections
 from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.tour import scripts
 from vitrina.agent.storage import chats, store
+from vitrina.agent.storage.inbox import Incoming
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Attachment, new_id
 from vitrina.tools.catalog import catalog
@@ -33,7 +33,7 @@ from vitrina.ui.web.chat_search import ChatSearch
 from vitrina.ui.web.chat_url import ChatUrl
 from vitrina.ui.web.choices import Choices
 from vitrina.ui.web.page_memory import PageMemory
-from vitrina.ui.web.tab import current_tab, in_timer_run
+from vitrina.ui.web.tab import Typed, current_tab, in_timer_run
 
 P = ParamSpec("P")
 
@@ -64,7 +64,8 @@ class Session:
         self.painted: tuple[str, bool] | None = None  # how far the page has drawn the chat, if it shows it
         self._drawn: object = None
         self._notice_about: object = None
-        self._pending = current_tab().pending
+        self._tab = current_tab()
+        self._pending = self._tab.pending
         self._acting = threading.Lock()  # a run that has been replaced may still be at work
         _keep_open(self.servers, self.id)
         self.servers.add_host_servers()
@@ -120,12 +121,15 @@ class Session:
             self._load_catalog()
             chats.refresh(self.chat)
             self.attempt(self._open_wanted_chat)
+            self._tab.note_presence(self.chat)
             while self._pending and not self.awaits_secret:
                 action, self.notice = self._pending.popleft(), ""
-                self.attempt(partial(self._send_typed, action) if isinstance(action, ChatInputValue) else action)
+                self.attempt(partial(self._send_typed, action) if isinstance(action, Typed) else action)
             if self.chat.deleted.is_set():
                 self.chat, self.dialog = self._fresh_chat(), None
                 self.notice = self.notice or "That chat has been deleted."
+            self._tab.note_presence(self.chat, *self.memory.compared.values())
+            chats.touch(self.chat)
             self.loading &= self.chat.busy and page == "chat"
             self._notice_about, self._drawn = self._situation(), self._appearance()
         self.url.update(self.chat.id if self.chat.state.begun else "")
@@ -150,7 +154,7 @@ class Session:
             self.notice = f"Saved chats cannot be reached right now: {error}."
 
     def send(
-        self, text: str, files: Sequence[tuple[str, bytes]] = (), tour: str = "", refused: Sequence[Attachment] = ()
+        self, text: str, files: Sequence[Incoming] = (), tour: str = "", refused: Sequence[Attachment] = ()
     ) -> None:
         chat = self.chat
         if not chat.state.begun:
@@ -178,6 +182,7 @@ class Session:
                 chats.hand_over(self.chat, self.access)  # a quick visitor may have begun it already
 
     def show(self, chat: Chat) -> None:
+        chats.touch(self.chat)  # it may have changes to save
         self.chat, self.dialog, self.url.wanted = chat, None, ""
         self.destination = "chat" if self.page != "inspector" or not chat.entries else ""
 
@@ -199,15 +204,32 @@ class Session:
         self.choices.assistants, problems = assistants(self.access)
         self.problems = self.catalog.problems + problems
 
-    def _send_typed(self, message: ChatInputValue) -> None:
-        """A message that is refused goes back into the box."""
+    def _send_typed(self, message: Typed) -> None:
+        """A message that is refused, or lacks a file that could still come, goes back into the box."""
         self.heard, self.returned = self.heard + 1, {}
-        text, refused = failed_uploads.split(message.text, self.access)
+        text, too_large, missing = failed_uploads.split(message.text, self.access)
+        why, self._tab.uploads.refusal = self._tab.uploads.refusal, ""
         try:
-            self.send(text, [(file.name, file.getvalue()) for file in message.files], refused=refused)
+            if missing:
+                raise Refused(failed_uploads.not_sent([*missing, *(file.name for file in too_large)], why))
+            self.send(text, message.files, refused=too_large)
         except Refused as refusal:
             self.returned = {new_id(): text}
-            raise Refused(f"{refusal} Attach your files again, too." if message.files else refusal) from None
+            kept = self._keep_files(message.files)
+            raise Refused(refusal if kept else f"{refusal} Attach your files again, too.") from None
+        finally:
+            for _, file in message.files:
+                file.close()
+
+    def _keep_files(self, files: Sequence[Incoming]) -> bool:
+        """Keep a refused message's files for the next one, if there is room."""
+        try:
+            if files and not self.chat.state.begun:
+                chats.check_room(self.access)
+            self.chat.keep(files)
+        except Refused:
+            return False
+        return True
 
     def _delete_if_emptied(self) -> None:
         if not self.chat.state.begun:

@@ -2,13 +2,16 @@ import base64
 import gzip
 import io
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies
-from PIL import Image
+from PIL import Image, ImageChops
 
+from tests.tools.attaching import attach
 from tests.tools.made_files import docx, paragraph, pdf, picture, zipped
 from vitrina import ToolContext
 from vitrina.agent.hosting.access import OWNER, Access
@@ -17,8 +20,8 @@ from vitrina.tools.database import query_database
 from vitrina.tools.files import read_file, search_files, write_file
 from vitrina.tools.knowledge import search_knowledge_base
 from vitrina.tools.support import charsets, images, workspace
-from vitrina.tools.support.attachments import attach, reread, size_limit
-from vitrina.tools.support.documents import extract
+from vitrina.tools.support.attachments import reread, size_limit
+from vitrina.tools.support.documents import attach as documents
 
 
 def saved(context):
@@ -49,7 +52,7 @@ def test_a_pdf_can_be_read_and_searched_by_line_too(run, context):
 
 
 def test_text_too_large_to_index_is_still_a_file(context, monkeypatch):
-    monkeypatch.setattr(extract, "TEXT_BYTES", 10)
+    monkeypatch.setattr(documents, "TEXT_BYTES", 10)
     assert "search_knowledge_base leaves it out" in attach("a.txt", b"eleven long", context).summary
 
 
@@ -217,7 +220,7 @@ def test_a_chosen_encoding_does_not_apply_to_what_is_written_later(run, context)
 def test_a_reading_that_fails_leaves_the_earlier_one(run, context, monkeypatch):
     attach("a.txt", POLISH, context)
     reread("a.txt", "iso8859-2", context)
-    monkeypatch.setattr(extract, "sections", lambda *_: ([], ""))
+    monkeypatch.setattr(documents, "INGEST", "no.such.reader")
     assert reread("a.txt", "cp1251", context).failed and reread("a.txt", "rot13", context).failed
     assert reread("gone.txt", "cp1251", context).failed
     assert "Łódź" in run(read_file, path="a.txt").text
@@ -233,3 +236,46 @@ def test_json_is_a_table_if_it_holds_records_and_otherwise_says_why_not(context)
     assert attach("a.json", b'[{"a": 1}, {"a": 2}]', context).tools == ("query_database",)
     broken = attach("b.json", b'[{"a": 1}, {"a": 2},]', context)
     assert "read_file" in broken.tools and "valid JSON, so it is no SQL table" in broken.summary
+
+
+def test_no_file_is_parsed_in_the_apps_process(tmp_path):
+    files = {"a.png": picture("PNG"), "a.pdf": pdf("text"), "a.docx": docx(paragraph("text")), "a.html": b"<p>text"}
+    for name, data in (files | {"a.md": b"# text", "a.json": b'[{"a": 1}]'}).items():
+        (tmp_path / name).write_bytes(data)
+    code = f"""
+import pathlib, sys, vitrina
+from vitrina.tools.support.attachments import attach
+folder = pathlib.Path({str(tmp_path)!r})
+for file in sorted(folder.glob("a.*")):
+    assert not attach(file.name, file, vitrina.ToolContext(folder / "chat")).failed, file
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"PIL", "pypdfium2", "lxml", "markdown_it", "duckdb", "snowballstemmer"} & set(loaded)
+
+
+def test_a_visitor_can_attach_a_page_scanned_at_600_dpi(tmp_path):
+    data = io.BytesIO()
+    Image.new("RGB", (4960, 7016), "teal").save(data, "PNG", compress_level=1)
+    image = opened(attach("scan.png", data.getvalue(), ToolContext(tmp_path, Access())))
+    assert image.size == (1109, 1568) and image.getcolors() == [(1109 * 1568, (0, 128, 128))]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 9000), (9000, 3), (1569, 700), (2351, 2000), (200, 100)])
+def test_scaling_in_strips_gives_what_scaling_at_once_would(size):
+    original = Image.frombytes("L", size, random.Random(0).randbytes(size[0] * size[1]))
+    scaled = images._narrowed(original)
+    assert max(scaled.size) == min(images.SIDE, max(size))
+    assert ImageChops.difference(scaled.convert("L"), original.resize(scaled.size)).getextrema()[1] <= 1
+
+
+def test_text_that_is_too_complex_to_index_is_still_a_file(run, context, monkeypatch):
+    monkeypatch.setattr("vitrina.agent.hosting.limits.CHILD_BYTES", 60_000_000)
+    assert "too complex to index" in attach("list.md", b"- item\n" * 300_000, context).summary
+    assert run(read_file, path="list.md", start_line=-1).text.endswith("300000: - item")
+
+
+def test_a_visitors_tables_and_index_count_towards_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(workspace, "VISITOR_INDEX_BYTES", 1000)
+    context = ToolContext(tmp_path, Access())
+    assert not attach("a.md", b"Words", context).failed
+    assert "search index have reached their limit" in attach("b.md", b"More", context).summary

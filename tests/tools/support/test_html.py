@@ -1,7 +1,7 @@
 import pytest
 
+from tests.tools.attaching import attach
 from vitrina import ToolError
-from vitrina.tools.support.attachments import attach
 from vitrina.tools.support.documents import extract, notation
 from vitrina.tools.support.documents.markup import to_text
 from vitrina.tools.support.webpage.text import read

@@ -95,7 +95,7 @@ def test_an_export_that_is_only_called_xls_is_read_as_the_text_that_it_is(attach
 )
 def test_json_is_a_table_only_if_it_is_an_array_of_records(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text, "utf-8")
-    assert is_table(tmp_path / name) == expected
+    assert is_table(tmp_path / name, ToolContext(tmp_path)) == expected
 
 
 def zipped(folder, content):

@@ -4,11 +4,11 @@ import tracemalloc
 import pytest
 
 from tests.tools import made_word as made
+from tests.tools.attaching import attach
 from tests.tools.made_files import zipped
 from tests.tools.made_word import cell, definition, drawing, field, item, level, maths, para, row, style, table
 from vitrina import ToolError
 from vitrina.tools.knowledge import search_knowledge_base
-from vitrina.tools.support.attachments import attach
 from vitrina.tools.support.documents import extract, notation
 from vitrina.tools.support.documents.docx import package
 

@@ -1,7 +1,6 @@
 """Extracts a document's text, in sections that can be cited by page, heading or line."""
 
 import re
-import threading
 import time
 from collections import Counter
 from contextlib import closing
@@ -10,21 +9,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from vitrina import ToolError
-from vitrina.agent.hosting.limits import MB
 from vitrina.tools.support.decoding import decode
-from vitrina.tools.support.documents import markup
-from vitrina.tools.support.documents.docx import reader as docx
 from vitrina.tools.support.documents.notation import Line, listed, markdown
 
-PACKED = (".pdf", ".docx")
-TEXT = (".txt", ".md", ".markdown", ".html", ".htm")
-TEXT_BYTES = 5 * MB
 NOTE_MARKER = re.compile(r"\[\^[\w ]+\]")
 PDF_PAGES = 5_000
 PDF_CHARACTERS = 10_000_000
 PDF_SECONDS = 30
-
-_pdfium = threading.Lock()  # PDFium is not thread-safe, even across documents.
 
 
 @dataclass(frozen=True)
@@ -47,6 +38,8 @@ def sections(path: Path, encoding: str = "") -> tuple[list[Section], str]:
         how = f"a PDF of {len(pages):,} {'page' if len(pages) == 1 else 'pages'}{blank}"
         return [Section(text, page=number) for number, text in enumerate(pages, 1)], how
     if suffix == ".docx":
+        from vitrina.tools.support.documents.docx import reader as docx
+
         lines, left_out, tracked = docx.read(path)
         how = "a Word document with its tracked changes accepted" if tracked else "a Word document"
         return _converted(lines, left_out, how)
@@ -55,6 +48,8 @@ def sections(path: Path, encoding: str = "") -> tuple[list[Section], str]:
     if suffix == ".txt":
         return [Section(text, verbatim=True)], f"{encoding} text"
     if suffix in (".html", ".htm"):
+        from vitrina.tools.support.documents import markup
+
         return _converted(*markup.read(text), f"a web page in {encoding}")
     return _markdown_sections(text), f"Markdown in {encoding}"
 
@@ -65,7 +60,7 @@ def pdf_pages(data: bytes) -> list[str]:
 
     pages = []
     try:
-        with _pdfium, closing(pypdfium2.PdfDocument(data)) as document:
+        with closing(pypdfium2.PdfDocument(data)) as document:
             if len(document) > PDF_PAGES:
                 raise ToolError(f"The PDF has {len(document):,} pages, and the limit is {PDF_PAGES:,}. Split it.")
             room, deadline = PDF_CHARACTERS, time.monotonic() + PDF_SECONDS

@@ -5,15 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import pairwise
+from pathlib import Path
 
-from vitrina import ToolContext
-from vitrina.agent.storage import written_files
-from vitrina.tools.support import SAMPLES, workspace
+from vitrina.tools.support import SAMPLES
 from vitrina.tools.support.documents import extract, words
 from vitrina.tools.support.documents.extract import Section
 
 SAMPLE_DOCUMENTS = SAMPLES / "documents"
-INDEX = "documents.sqlite"
 PASSAGE_CHARACTERS = 800
 BREAKS = ("\n\n", ".\n", ". ", "\n", " ")
 QUERY_WORDS = 40
@@ -24,64 +22,42 @@ SCHEMA = """
 """
 
 
-def add(name: str, sections: list[Section], context: ToolContext) -> None:
-    """Make a workspace file's sections searchable, replacing any that it had."""
-    rows = list(_rows(name, sections, sample=False))  # This is slow, so it comes before the transaction.
-    with _index(context) as index:
+def add(database: Path, name: str, sections: list[Section]) -> None:
+    """Make a file's sections searchable, replacing any that it had."""
+    with _index(database) as index:
         index.execute("DELETE FROM passages WHERE file = ? AND NOT sample", [name])
-        index.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        index.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", _rows(name, sections, sample=False))
 
 
-def remove(name: str, context: ToolContext) -> None:
-    if (context.state / INDEX).exists():
-        add(name, [], context)
-
-
-def search(query: str, limit: int, samples: bool, context: ToolContext) -> list[tuple[str, str]]:
-    """Return the citation and text of the best passages, ranked by BM25. The query must have at least one word.
+def search(database: Path, query: str, limit: int, samples: bool) -> list[tuple[str, str, str]]:
+    """Return the file, place and text of the best passages, ranked by BM25. The query must have at least one word.
 
     It searches either the samples or the attached documents, so that invented facts never mix with a person's own.
     """
-    _read_replaced_files(context)
     asked = list(dict.fromkeys(words.words(query)))
     asked = ([word for word in asked if word not in words.ANY_STOP_WORD] or asked)[:QUERY_WORDS]
     terms = [f'words:"{form}"' for word in asked for form in words.forms(word)]
     terms += [f'stems:"{stem}"' for language in words.STOP_WORDS for stem in words.stems(asked, language)]
-    with _index(context) as index:
+    with _index(database) as index:
         rows = index.execute(
             "SELECT file, place, text FROM passages WHERE passages MATCH ? AND sample = ? "
             "ORDER BY bm25(passages) LIMIT ?",
             [" OR ".join(dict.fromkeys(terms)), samples, limit],
         )
-        return [(f"{_title(file, samples)}, {place}", text) for file, place, text in rows]
+        return rows.fetchall()
 
 
-def titles(samples: bool, context: ToolContext) -> list[str]:
+def files(database: Path, samples: bool) -> list[str]:
     """List either the samples or the attached documents."""
-    with _index(context) as index:
+    with _index(database) as index:
         rows = index.execute("SELECT DISTINCT file FROM passages WHERE sample = ? ORDER BY file", [samples])
-        return [_title(file, samples) for (file,) in rows]
-
-
-def _title(file: str, sample: bool) -> str:
-    return f"{file} ({workspace.SAMPLE_MARK})" if sample else file
-
-
-def _read_replaced_files(context: ToolContext) -> None:
-    """Index again the attached documents that `write_file` replaced: they change with each write, version or branch."""
-    if not written_files.replaced_any(context):
-        return
-    with _index(context) as index:
-        attached = [name for (name,) in index.execute("SELECT DISTINCT file FROM passages WHERE NOT sample")]
-    for name in attached:
-        if written_files.original(name, context).exists() and (place := context.workspace / name).is_file():
-            add(name, extract.sections(place, workspace.encoding_of(place, context))[0], context)
+        return [file for (file,) in rows]
 
 
 @contextmanager
-def _index(context: ToolContext) -> Iterator[sqlite3.Connection]:
+def _index(database: Path) -> Iterator[sqlite3.Connection]:
     """Open a transaction on the chat's index. On first use, create the index and fill it with the samples."""
-    with closing(sqlite3.connect(context.state / INDEX, timeout=25)) as index, index:
+    with closing(sqlite3.connect(database, timeout=25)) as index, index:
         index.execute("BEGIN IMMEDIATE")
         if not index.execute("SELECT 1 FROM sqlite_master").fetchone():
             index.execute(SCHEMA)

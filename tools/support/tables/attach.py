@@ -1,7 +1,6 @@
 """Turns an attached file into SQL tables that the chat can query."""
 
 import asyncio
-import json
 import shutil
 from contextlib import suppress
 from dataclasses import replace
@@ -9,15 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 from weakref import WeakValueDictionary
-from zipfile import ZipFile
 
 from vitrina import Output, Table, ToolContext, ToolError
 from vitrina.agent.displays import Note
 from vitrina.agent.event_loop import in_thread, submit
+from vitrina.agent.hosting.limits import child_memory
 from vitrina.agent.transcript import Json, encodable
-from vitrina.tools.support.archives import OLE, check_zip
+from vitrina.tools.support.archives import OLE
+from vitrina.tools.support.programs import run_job
 from vitrina.tools.support.tables import sources
-from vitrina.tools.support.tables.process import run_job
 from vitrina.tools.support.tables.sources import Source
 from vitrina.tools.support.workspace import encoding_of
 
@@ -25,23 +24,18 @@ TEXT, WORKBOOK, DATABASE = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls", ".ods"),
 SUFFIXES = TEXT + WORKBOOK + DATABASE
 SECONDS = 120
 PREVIEWS = 10
-RECORD, EMPTY_RECORD = object(), object()
+IDENTIFY = "vitrina.tools.support.tables.identify"
+INGEST = "vitrina.tools.support.tables.engine.ingest"
+ADVICE = "Attach a smaller part of it, as CSV."
 
 _loading: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
 
-def is_table(path: Path) -> bool:
+def is_table(path: Path, context: ToolContext) -> bool:
     """Whether the file is one for `load`. A JSON file is only if it holds an array of records."""
     if path.suffix.lower() != ".json":
         return path.suffix.lower() in SUFFIXES
-    data = path.read_bytes()
-    try:
-        # Each object shrinks to a marker as soon as it is parsed, so a large file takes little memory.
-        text = data.decode(json.detect_encoding(data), errors="replace")
-        found = json.loads(text, object_pairs_hook=lambda pairs: RECORD if pairs else EMPTY_RECORD)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(found, list) and RECORD in found and all(each in (RECORD, EMPTY_RECORD) for each in found)
+    return bool(_identify_in_child(path, context, zipped=False))
 
 
 def load(path: Path, context: ToolContext) -> Output:
@@ -79,10 +73,13 @@ def _identify(path: Path, context: ToolContext) -> Json:
     if start.startswith(OLE):
         return {"form": "xls", "encoding": ""}
     if start.startswith(b"PK\3\4") or path.suffix.lower() in (".xlsx", ".xlsm", ".ods"):
-        check_zip(path)
-        with ZipFile(path) as archive:
-            return {"form": "ods" if "content.xml" in archive.namelist() else "xlsx", "encoding": ""}
+        return {"form": _identify_in_child(path, context, zipped=True), "encoding": ""}
     return {"form": "json" if path.suffix.lower() == ".json" else "text", "encoding": encoding_of(path, context)}
+
+
+def _identify_in_child(path: Path, context: ToolContext, zipped: bool) -> str:
+    job = {"path": str(path.absolute()), "zipped": zipped}
+    return str(submit(run_job(IDENTIFY, job, context.access, SECONDS, ADVICE)).result()["form"])
 
 
 async def _load(path: Path, form: Json, context: ToolContext) -> Output:
@@ -93,9 +90,9 @@ async def _load(path: Path, form: Json, context: ToolContext) -> Output:
         with TemporaryDirectory(prefix="vitrina-", ignore_cleanup_errors=True) as scratch:
             target = Path(scratch, "tables.duckdb")
             paths = {"path": str(path.absolute()), "target": str(target)}
-            job = form | paths | {"taken": taken, "values": sources.FEW + 1}
+            job = form | paths | {"taken": taken, "values": sources.FEW + 1, "memory": child_memory(context.access)}
             try:
-                reply = await run_job("ingest", job, context.access, SECONDS, "Attach a smaller part of it, as CSV.")
+                reply = await run_job(INGEST, job, context.access, SECONDS, ADVICE, heavy=True)
             except ToolError as error:
                 raise ToolError(f"{path.name} could not be read. {error}") from None
             return await in_thread(_keep, path.name, target, reply, before, context)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from vitrina import ToolContext
 from vitrina.agent.displays import Cell
 from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting.limits import child_memory
+from vitrina.tools.support.programs import run_job
 from vitrina.tools.support.tables import sources
-from vitrina.tools.support.tables.process import run_job
 
+QUERY = "vitrina.tools.support.tables.engine.query"
 SECONDS = 10
 
 
@@ -43,7 +45,8 @@ async def select(sql: str, context: ToolContext, max_rows: int) -> Rows:
     tables = {table.name: table for table in await in_thread(sources.permitted, context)}
     known = {name: table.for_engine(context) for name, table in tables.items()}
     advice = "Filter or aggregate earlier, and check that each join has its condition."
-    reply = await run_job("query", {"sql": sql, "tables": known, "max_rows": max_rows}, context.access, SECONDS, advice)
+    job = {"sql": sql, "tables": known, "max_rows": max_rows, "memory": child_memory(context.access)}
+    reply = await run_job(QUERY, job, context.access, SECONDS, advice, heavy=True)
     used = [tables[name] for name in reply.pop("used")]
     doubts = [f"{table.name}: {doubt}" for table in used for doubt in table.doubts]
     if not reply["rows"]:  # It may have looked for a total.

@@ -1,0 +1,76 @@
+"""Looking after all tabs: turning visitors away when there are too many, and letting go of tabs that have gone."""
+
+import logging
+import sys
+import threading
+from asyncio import Future
+from contextlib import suppress
+from functools import cache
+from time import monotonic, sleep
+from typing import cast
+
+import streamlit as st
+from streamlit import runtime
+
+from vitrina.agent.hosting import limits
+from vitrina.ui.web import memory, upload_route
+from vitrina.ui.web.tab import current_tab, tabs
+
+ROUND_SECONDS = 5
+OPEN_FILES = 16_384  # A tab takes four, and each waiting upload one.
+
+
+def admit() -> None:
+    """Call this first in every run. If the server has no room for this tab, it says so and ends the run."""
+    _start()
+    tab = current_tab()
+    if not (tab.admitted or tab.access.owner):
+        others = [id for id, other in tabs.copy().items() if other.admitted and not other.access.owner]
+        if sum(map(runtime.get_instance().is_active_session, others)) >= limits.ALL_VISITORS_TABS:
+            st.warning(limits.SERVER_FULL)
+            st.button("Try again")
+            st.stop()
+    tab.admitted = True
+
+
+@cache
+def _start() -> None:
+    upload_route.take_over()
+    memory.tune()
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(most, OPEN_FILES)), most))
+    threading.Thread(target=_keep_house, name="vitrina-housekeeping", daemon=True).start()
+
+
+def _keep_house() -> None:
+    closed_some = False
+    while True:
+        sleep(ROUND_SECONDS)
+        try:
+            if closed_some:  # They have been let go of since the last round.
+                memory.give_back(thoroughly=not any(tab.is_waiting for tab in tabs.copy().values()))
+            closed_some = runtime.exists() and _close_gone_tabs()
+        except Exception:
+            logging.exception("Housekeeping failed")
+
+
+def _close_gone_tabs() -> bool:
+    """Streamlit keeps a tab for a while in case it reconnects, but forgets it only when another one leaves."""
+    server, closed_some = runtime.get_instance(), False
+    for id, tab in tabs.copy().items():
+        if server.is_active_session(id):
+            tab.note_presence()
+        elif monotonic() - tab.seen_at > st.get_option("server.disconnectedSessionTTL") - 2 * ROUND_SECONDS:
+            cast("Future[None]", server.stopped).get_loop().call_soon_threadsafe(_close, server, id)
+            closed_some = True
+    return closed_some
+
+
+def _close(server: runtime.Runtime, id: str) -> None:
+    if not server.is_active_session(id) and (tab := tabs.pop(id, None)):
+        tab.uploads.drop()
+        server.close_session(id)
