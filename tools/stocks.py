@@ -4,16 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from vitrina import Chart, Figure, Output, tool
+from vitrina import Chart, Figure, Output, ToolContext, tool
+from vitrina.tools.support.online import TOOL_SECONDS, ask_in_child
 from vitrina.tools.support.services import number
 
+YAHOO = "vitrina.tools.support.yahoo"
 CLOSES_IN_TEXT = 25
 CLOSES_IN_CHART = 1300
 
 
-@tool
-def stock_price(
+@tool(timeout=TOOL_SECONDS)
+async def stock_price(
     company: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)],
+    context: ToolContext,
     period: Literal["5d", "1mo", "3mo", "6mo", "ytd", "1y", "2y", "5y", "10y", "max"] = "1mo",
 ) -> Output:
     """Get a share's price and its history.
@@ -21,30 +24,28 @@ def stock_price(
     Args:
         company: Name, or ticker in capitals.
     """
-    from vitrina.tools.support.yahoo import find_listings, get_prices  # It is slow to import.
+    found = await ask_in_child("Yahoo Finance", YAHOO, {"company": company, "period": period}, context)
+    listing, *others = found["listings"]
+    price, closes, unit = found["price"], found["closes"], found["currency"]
 
-    listing, *others = find_listings(company)
-    prices = get_prices(listing.symbol, period)
-    closes, unit = prices.closes, prices.currency
-
-    earlier = [day for day in closes if day < f"{prices.at:%Y-%m-%d}"]
+    earlier = [day for day in closes if day < found["day"]]
     changes = []
     for day in dict.fromkeys(earlier[-1:] + earlier[:1]):
-        percent = f"{prices.price / closes[day] - 1:+z.2%}"
+        percent = f"{price / closes[day] - 1:+z.2%}"
         changes.append(Figure(f"Since the close of {day}", percent, f"from {number(closes[day])} {unit}"))
-    source = f"At {prices.at:%Y-%m-%d %H:%M %Z}. Source: Yahoo Finance; may be delayed."
+    source = f"At {found['day']} {found['time']}. Source: Yahoo Finance; may be delayed."
     low, high = min(closes, key=lambda day: closes[day]), max(closes, key=lambda day: closes[day])
     listed, drawn = _spread(list(closes), CLOSES_IN_TEXT), _spread(list(closes), CLOSES_IN_CHART)
     lines = [
-        f"{listing}: {number(prices.price)} {unit}. {source}",
+        f"{listing}: {number(price)} {unit}. {source}",
         *(f"{change.label} ({change.caption}): {change.value}" for change in changes),
         f"Lowest close {number(closes[low])} on {low}; highest {number(closes[high])} on {high}.",
-        *([f"Other matches: {'; '.join(map(str, others[:3]))}."] if others else []),
+        *([f"Other matches: {'; '.join(others[:3])}."] if others else []),
         f"{len(listed)} of {len(closes)} daily closes, adjusted for splits only:",
         *(f"{day} {number(closes[day])}" for day in listed),
     ]
-    latest = Figure(str(listing), f"{number(prices.price, grouped=True)} {unit}", source)
-    series: dict[str, list[float | None]] = {listing.symbol: [float(number(closes[day])) for day in drawn]}
+    latest = Figure(listing, f"{number(price, grouped=True)} {unit}", source)
+    series: dict[str, list[float | None]] = {found["symbol"]: [float(number(closes[day])) for day in drawn]}
     chart = Chart("line", [*drawn], series, "Daily closing price", y_label=unit)
     return Output("\n".join(lines), latest, *changes, chart)
 

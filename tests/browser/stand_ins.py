@@ -1,24 +1,8 @@
-"""Invented answers for every online tool, and the means to send the tools to a loopback server that gives them.
-
-Named in VITRINA_TOOL_FILES, this file redirects the app's own process to the server at STAND_IN_URL.
-"""
+"""Invented answers for every online tool, by the path that it asks for. Serve them with `Proxy(answer)`."""
 
 import datetime as dt
-import os
-import socket
-from urllib.parse import urlsplit
-
-import curl_cffi
-import pytest
-import requests
-import yfinance
-from ddgs.http_client import HttpClient
-from yfinance.data import SingletonMeta, YfData
 
 from tests.tools.web_stubs import Reply
-from vitrina import tool
-from vitrina.tools import currency, weather, wikipedia
-from vitrina.tools.support import network, places
 
 OPENING = int(dt.datetime(2026, 3, 2, 14, 30, tzinfo=dt.UTC).timestamp())
 CLOSES = [40, 43, 41.5, 48, 50]
@@ -68,62 +52,19 @@ HITS = "".join(
 PAGE = f"""<html><head><title>Harbour notices</title></head><body><article><h1>Winter timetable</h1>
 <p>The last boat leaves at <b>17:25</b>. {"Sailings may be put off when the wind is strong. " * 6}</p></article>"""
 ANSWERS = {
-    "/rate/USD/MXN": {"rate": 18.4321, "date": "2026-03-06"},
-    "/places": {"results": [{"name": "Madrid", "country": "Spain", "latitude": 40.4, "longitude": -3.7}]},
-    "/forecast": FORECAST,
+    "/v2/rate/USD/MXN": {"rate": 18.4321, "date": "2026-03-06"},
+    "/v1/search": {"results": [{"name": "Madrid", "country": "Spain", "latitude": 40.4, "longitude": -3.7}]},
+    "/v1/forecast": FORECAST,
     "/v1/finance/search": {
         "quotes": [{"symbol": "MRN", "longname": "Marn Ferries", "quoteType": "EQUITY", "exchDisp": "NYSE"}]
     },
     "/v8/finance/chart/MRN": {"chart": {"result": [PRICES], "error": None}},
     "/v1/test/getcrumb": "crumb",
-    "/wikipedia/en": {"query": {"search": [{"title": ARTICLE["title"]}], "pages": [ARTICLE]}},
-    "/engine/html.duckduckgo.com": f"<html>{HITS}</html>",
+    "/w/api.php": {"query": {"search": [{"title": ARTICLE["title"]}], "pages": [ARTICLE]}},
+    "/html/": f"<html>{HITS}</html>",
     "/notices": Reply(PAGE, headers={"Content-Type": "text/html"}),
 }
 
 
 def answer(request):
     return ANSWERS.get(request.path, "<html></html>")
-
-
-def redirect(patch, url, cache):
-    """Send every online tool to `url`. Any other host, and yfinance's native client, then fail at once."""
-    server, resolve, search = urlsplit(url), socket.getaddrinfo, HttpClient.request
-
-    def resolve_the_server(host, *args, **options):
-        if host not in (server.hostname, server.hostname.encode()):
-            raise socket.gaierror(socket.EAI_NONAME, f"{host} has no stand-in")
-        return resolve(host, *args, **options)
-
-    def search_the_server(client, method, address, **options):
-        return search(client, method, f"{url}/engine/{urlsplit(address).hostname}", **options)
-
-    class ToTheServer(requests.adapters.HTTPAdapter):
-        def send(self, request, **options):
-            request.url = url + request.path_url
-            return super().send(request, **options)
-
-    patch.setattr(socket, "getaddrinfo", resolve_the_server)
-    patch.setattr(currency, "URL", url)
-    patch.setattr(places, "URL", f"{url}/places")
-    patch.setattr(weather, "URL", f"{url}/forecast")
-    patch.setattr(wikipedia, "URL", url + "/wikipedia/{language}")
-    patch.setattr(network, "PORTS", (server.port,))
-    patch.setenv("VITRINA_ALLOW_HOSTS", server.netloc)
-    patch.delenv("DDGS_PROXY", raising=False)
-    patch.setattr(HttpClient, "request", search_the_server)
-    patch.delattr(curl_cffi.Curl, "perform")
-    patch.setattr(SingletonMeta, "_instances", {})
-    yfinance.set_tz_cache_location(str(cache))
-    session = requests.Session()
-    session.mount("https://", ToTheServer())
-    YfData(session=session)
-
-
-if "STAND_IN_URL" in os.environ:
-    redirect(pytest.MonkeyPatch(), os.environ["STAND_IN_URL"], os.environ["STAND_IN_CACHE"])
-
-    @tool
-    def stand_ins() -> str:
-        """Say where the online tools are sent."""
-        return os.environ["STAND_IN_URL"]

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import stand_ins
+from tests.browser import own_sockets, stand_ins
 from tests.browser.conftest import Tab, start_app
 from tests.scripted.model import call
-from tests.tools.web_stubs import Server
+from tests.tools.web_stubs import Proxy
 from vitrina.tools.catalog import BUILT_IN
 from vitrina.ui.cli.main import main
 
@@ -32,7 +32,7 @@ class Case:
 
 @pytest.fixture(scope="module")
 def services():
-    with Server(stand_ins.answer) as server:
+    with Proxy(stand_ins.answer) as server:
         yield server
 
 
@@ -81,7 +81,7 @@ def cases(services):
 def shared_tab(browser, model_server, services, tmp_path_factory):
     """One page for all, as loading it takes longer than a test does."""
     folder = tmp_path_factory.mktemp("every-tool")
-    redirected = {"VITRINA_TOOL_FILES": stand_ins.__file__, "STAND_IN_URL": services.url, "STAND_IN_CACHE": str(folder)}
+    redirected = services.environment | {"VITRINA_TOOL_FILES": own_sockets.__file__, "STAND_IN_URL": services.url}
     with ExitStack() as stack:
         app = start_app(stack, folder, model_server.environment | redirected)
         tab = Tab(stack.enter_context(browser.new_page()))
@@ -143,8 +143,9 @@ def test_each_other_tool_shows_its_result_in_its_card(model, tab, cases, service
 
 
 @pytest.mark.parametrize("name", TOOLS)
-def test_each_tool_prints_its_result_at_the_command_line(cases, services, monkeypatch, tmp_path, capsys, name):
-    stand_ins.redirect(monkeypatch, services.url, tmp_path)
+def test_each_tool_prints_its_result_at_the_command_line(cases, services, monkeypatch, capsys, name):
+    services.take_over(monkeypatch)
+    own_sockets.confine(monkeypatch, services.url)
     case = cases[name]
     code = main(["call", name, json.dumps(case.arguments)])
     printed = capsys.readouterr().out

@@ -11,26 +11,27 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from tests.browser import stand_ins
-from tests.tools.web_stubs import Server
+from tests.tools.in_process import skip_the_child
+from tests.tools.web_stubs import Proxy
 from vitrina.tools.currency import convert_currency
 from vitrina.tools.stocks import stock_price
 from vitrina.tools.weather import get_weather
 from vitrina.tools.web_search import web_search
 from vitrina.tools.wikipedia import wikipedia
 
-MADRID = stand_ins.ANSWERS["/places"]["results"][0] | {"admin1": "Centre", "country_code": "ES", "population": 3000}
+MADRID = stand_ins.ANSWERS["/v1/search"]["results"][0] | {"admin1": "Centre", "country_code": "ES", "population": 3000}
 GOOD = stand_ins.ANSWERS | {
-    "/places": {"results": [MADRID]},
-    "/rate/MXN/USD": {"rate": 0.05425, "date": "2026-03-06"},
+    "/v1/search": {"results": [MADRID]},
+    "/v2/rate/MXN/USD": {"rate": 0.05425, "date": "2026-03-06"},
     "hits": [{"title": "Ferry times", "href": "https://ferries.test/", "body": "Boats leave at 09:40."}],
 }
 # The tool, its arguments and the service's name, by the answer that is changed.
 CALLS = {
-    "/places": (get_weather, {"city": "Madrid"}, "Open-Meteo"),
-    "/forecast": (get_weather, {"city": "Madrid"}, "Open-Meteo"),
-    "/rate/USD/MXN": (convert_currency, {"amount": 5, "from_currency": "MXN", "to_currency": "USD"}, "Frankfurter"),
-    "/rate/MXN/USD": (convert_currency, {"amount": 5, "from_currency": "MXN", "to_currency": "USD"}, "Frankfurter"),
-    "/wikipedia/en": (wikipedia, {"query": "Marn"}, "Wikipedia"),
+    "/v1/search": (get_weather, {"city": "Madrid"}, "Open-Meteo"),
+    "/v1/forecast": (get_weather, {"city": "Madrid"}, "Open-Meteo"),
+    "/v2/rate/USD/MXN": (convert_currency, {"amount": 5, "from_currency": "MXN", "to_currency": "USD"}, "Frankfurter"),
+    "/v2/rate/MXN/USD": (convert_currency, {"amount": 5, "from_currency": "MXN", "to_currency": "USD"}, "Frankfurter"),
+    "/w/api.php": (wikipedia, {"query": "Marn"}, "Wikipedia"),
     "/v1/finance/search": (stock_price, {"company": "Marn"}, "Yahoo Finance"),
     "/v8/finance/chart/MRN": (stock_price, {"company": "Marn"}, "Yahoo Finance"),
     "hits": (web_search, {"query": "ferry"}, "DuckDuckGo"),
@@ -67,11 +68,12 @@ def kind(value):
 
 
 @pytest.fixture
-def answers(tmp_path_factory, monkeypatch):
+def answers(monkeypatch):
     answers = dict(GOOD)
     monkeypatch.setattr(DDGS, "text", lambda *_, **__: answers["hits"])
-    with Server(lambda request: answers.get(request.path, "<html></html>")) as server:
-        stand_ins.redirect(monkeypatch, server.url, tmp_path_factory.getbasetemp() / "yfinance")
+    with Proxy(lambda request: answers.get(request.path, "<html></html>")) as server:
+        server.take_over(monkeypatch)
+        skip_the_child(monkeypatch)
         yield answers
 
 

@@ -1,13 +1,9 @@
 import datetime as dt
-from urllib.parse import urlsplit
 
-import curl_cffi
 import pytest
-import requests
-import yfinance
-from yfinance.data import SingletonMeta, YfData
 
-from tests.tools.web_stubs import Reply, Server, hang_up
+from tests.tools.in_process import skip_the_child
+from tests.tools.web_stubs import Proxy, Reply, hang_up
 from vitrina.tools.stocks import stock_price
 
 # The companies and their prices are invented.
@@ -35,7 +31,7 @@ def chart(closes=(80, 100, 109), **meta):
     return {"chart": {"result": [{"meta": meta, "timestamp": times, "indicators": indicators}], "error": None}}
 
 
-class Yahoo(Server):
+class Yahoo(Proxy):
     def __init__(self):
         super().__init__(self.route)
         self.search, self.chart = {"quotes": [listing("ACM", "Acme Corp")]}, chart()
@@ -45,25 +41,12 @@ class Yahoo(Server):
         return answer(request) if callable(answer) else answer
 
 
-@pytest.fixture(scope="module", autouse=True)
-def cache_folder(tmp_path_factory):
-    yfinance.set_tz_cache_location(str(tmp_path_factory.mktemp("yfinance")))
-
-
 @pytest.fixture(autouse=True)
 def yahoo(monkeypatch):
-    """The real yfinance, with every request sent to a loopback server and its native client disabled."""
-
-    class Loopback(requests.adapters.HTTPAdapter):
-        def send(self, request, **options):
-            request.url = urlsplit(request.url)._replace(scheme="http", netloc=urlsplit(server.url).netloc).geturl()
-            return super().send(request, **options)
-
-    monkeypatch.setattr(curl_cffi.Curl, "perform", lambda *_, **__: pytest.fail("yfinance used its own client"))
-    monkeypatch.setattr(SingletonMeta, "_instances", {})
-    with Yahoo() as server, requests.Session() as session:
-        session.mount("https://", Loopback())
-        YfData(session=session)
+    """The real yfinance, with every request sent to a loopback proxy."""
+    with Yahoo() as server:
+        server.take_over(monkeypatch)
+        skip_the_child(monkeypatch)
         yield server
 
 

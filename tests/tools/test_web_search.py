@@ -1,12 +1,12 @@
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import pytest
 from ddgs.engines import ENGINES
-from ddgs.http_client import HttpClient
 
-from tests.tools.web_stubs import Reply, Server, hang_up
+from tests.tools.in_process import skip_the_child
+from tests.tools.web_stubs import Proxy, Reply, hang_up
 from vitrina import Link
-from vitrina.tools import web_search as module
+from vitrina.tools.support import search_engines
 from vitrina.tools.web_search import web_search
 
 NOTHING = '<html><div class="result result--no-result"><span class="no-results">No results</span></div></html>'
@@ -21,20 +21,15 @@ def results(count):
 
 @pytest.fixture(autouse=True)
 def engines(monkeypatch):
-    """The real ddgs, with every request sent to a loopback server, whose path names the engine."""
-    send = HttpClient.request
-
-    def to_loopback(client, method, url, **options):
-        return send(client, method, f"{server.url}/{urlsplit(url).hostname}", **options)
-
-    monkeypatch.delenv("DDGS_PROXY", raising=False)
-    monkeypatch.setattr(HttpClient, "request", to_loopback)
-    with Server(results(8)) as server:
+    """The real ddgs, with every request sent to a loopback proxy."""
+    with Proxy(results(8)) as server:
+        server.take_over(monkeypatch)
+        skip_the_child(monkeypatch)
         yield server
 
 
 def asked(engines):
-    return next(request.query for request in engines.requests if "duckduckgo" in request.path)
+    return next(request.query for request in engines.requests if "duckduckgo" in request.host)
 
 
 def test_results_are_numbered_for_the_model_and_links_for_the_person(run, engines):
@@ -45,12 +40,12 @@ def test_results_are_numbered_for_the_model_and_links_for_the_person(run, engine
 
 
 def test_the_engines_still_exist_in_ddgs_which_would_otherwise_ask_encyclopedias():
-    assert set(module.ENGINES.split(",")) <= set(ENGINES["text"])
+    assert set(search_engines.ENGINES.split(",")) <= set(ENGINES["text"])
 
 
 def test_another_engine_answers_when_duckduckgo_blocks(run, engines):
     yahoo = '<html><div><div class="compTitle"><a href="https://boats.test/y"><h3>Ferry</h3></a></div></div></html>'
-    engines.answer = lambda request: yahoo if "yahoo" in request.path else Reply(status=202)
+    engines.answer = lambda request: yahoo if "yahoo" in request.host else Reply(status=202)
     assert "https://boats.test/y" in run(web_search, query="ferry").text
 
 
@@ -62,7 +57,7 @@ def test_being_blocked_is_a_failure_and_not_an_empty_result(run, engines, answer
 
 
 def test_silent_engines_are_a_failure(run, engines, monkeypatch):
-    monkeypatch.setattr(module, "TIMEOUT", 0.05)
+    monkeypatch.setattr(search_engines, "TIMEOUT", 0.05)
     engines.answer = lambda _: engines.closing.wait() and b""
     assert run(web_search, query="ferry").status == "failed"
 
