@@ -36,8 +36,12 @@ def parse():
     parser.add_argument("--rounds", type=count(50), default=1, metavar="N", help="take turns, and report medians")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every round's figures here")
     parser.add_argument("--quick", action="store_true", help="wide and tools: leave out the ten-times size")
-    parser.add_argument("--visitors", type=count(200), metavar="N", help="crowd: the most to try; soak: default 50")
-    parser.add_argument("--seconds", type=count(3600), default=300, metavar="N", help="soak: how long; default 300")
+    parser.add_argument(
+        "--visitors", type=count(200), metavar="N", help="crowd: the most to try; soak: 50, or a class of 30"
+    )
+    parser.add_argument("--seconds", type=count(3600), default=300, metavar="N", help="tool_turns: default 300")
+    parser.add_argument("--sessions", type=count(10_000), default=500, metavar="N", help="churn: default 500")
+    parser.add_argument("--no-cap", action="store_true", help="soak: set no memory cap, to see how far memory goes")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no suite called {', '.join(unknown)}; there are: {', '.join(SUITES)}")

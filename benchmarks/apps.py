@@ -56,8 +56,11 @@ def peer_settings(folder):
 
 
 @contextmanager
-def launch(name, folder, **settings):
-    """Peers run in their folder, where our .streamlit/config.toml does not apply. For ours it is the home."""
+def launch(name, folder, prefix=(), **settings):
+    """Peers run in their folder, where our .streamlit/config.toml does not apply. For ours it is the home.
+
+    `prefix` is a command that runs the app's own.
+    """
     if name == OURS:
         # The host's secrets would become settings, and could name a real provider or database.
         command, place = [*APP, f"--secrets.files={folder / 'no-secrets.toml'}"], ROOT
@@ -70,7 +73,7 @@ def launch(name, folder, **settings):
         command, place, usual = [peer_python(), *map(str, PEER_COMMANDS[name])], folder, peer_settings(folder)
     launched = time.time()
     try:
-        with serve(command, usual | settings, folder / "log", folder=place) as (url, process):
+        with serve([*prefix, *command], usual | settings, folder / "log", folder=place) as (url, process):
             yield App(url, process, folder, launched)
     except Exception as error:
         error.add_note(f"The end of the log of {name}:\n{(folder / 'log').read_text('utf-8', 'replace')[-3000:]}")

@@ -1,33 +1,27 @@
 """Visitors run turns with lookup, run_python and query_database at once, and pause 3 to 12 seconds between turns. Each
 question, result and answer holds a marker, which must reach its visitor's page, requests and saved chat, and nobody
-else's. Memory is that of the app and its children, sampled ten times a second."""
+else's. Memory is that of the app and its children."""
 
 import asyncio
 import hashlib
 import re
-import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 from statistics import median
 
 import aiohttp
-import psutil
 
 from benchmarks.apps import launch
-from benchmarks.bench import family_total, rss_mb
 from benchmarks.content import prose
 from benchmarks.report import OURS, Figure
+from benchmarks.soak.memory import peak_memory
 from benchmarks.targets import at_most
 from benchmarks.visitor import PUBLIC, visit
 from tests.scripted.model import call
 from vitrina.agent.storage import store, transfer
 
-CASES = ("tool_turns",)
-APPS = (OURS,)
 PAUSE_SECONDS = 3, 12
 MEMORY = at_most(690)
 MARKER = re.compile(r"mark\d+x\d+[a-z]+(?:\d:)?")
@@ -59,14 +53,10 @@ class Person:
     errors: list[str] = field(default_factory=list)
 
 
-def jobs(bench):
-    yield "tool turns", _soak(bench)
-
-
-def _soak(bench):
+def measure(bench):
     people = [Person(number) for number in range(bench.options.visitors or 50)]
     with launch(OURS, bench.folder(), **PUBLIC) as app:
-        with _peak_memory(app.process) as peaks:
+        with peak_memory(app.process) as peaks:
             asyncio.run(_everyone(bench, app, people))
             time.sleep(1)  # saving happens in the background
         saved = store.Store(app.folder / "vitrina.db")
@@ -153,26 +143,3 @@ def _faults(person, model, saved):
         yield "Errors", "a message was saved twice"
     yield from (("Failed calls", e.text[:200]) for e in entries if e.kind == "result" and e.status != "done")
     yield from (("Errors", f"a turn halted: {e.text}") for e in entries if e.kind == "halt")
-
-
-@contextmanager
-def _peak_memory(process):
-    """The sum of RSS counts shared pages once for each process. PSS shares them out, and only Linux has it."""
-
-    def pss_mb(process):
-        return family_total(process, lambda member: member.memory_full_info().pss) / 1e6
-
-    def sample():
-        while not done.wait(0.1):
-            for kind, measure in measures.items():
-                peaks[kind] = max(peaks[kind], measure(process))
-
-    measures = {"sum of RSS": rss_mb} | ({"PSS": pss_mb} if psutil.LINUX else {})
-    peaks, done = dict.fromkeys(measures, 0), threading.Event()
-    with ThreadPoolExecutor(1) as thread:
-        sampling = thread.submit(sample)
-        try:
-            yield peaks
-        finally:
-            done.set()
-        sampling.result()
