@@ -27,7 +27,7 @@ class Bystander:
                             break
                         await visitor.click("New chat")
         except BROKEN_VISIT as error:
-            self.site.faults["Errors", f"the bystander got {error!r}"] += 1
+            self.site.faults["Errors", f"the bystander got {error!r:.150}"] += 1
 
     def figures(self):
         delays = []  # (seconds late, when it was due) for each word

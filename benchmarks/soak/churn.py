@@ -86,7 +86,7 @@ async def _come_and_go(site, visits, at_once):
                     if expected not in visitor.html:
                         site.faults["Lost", f"{visit.__name__} did not show {expected!r}"] += 1
             except BROKEN_VISIT as error:
-                site.faults["Errors", f"{visit.__name__} got {error!r}"] += 1
+                site.faults["Errors", f"{visit.__name__} got {error!r:.150}"] += 1
 
     waiting = iter(visits)
     await asyncio.gather(*(one_after_another() for _ in range(at_once)))

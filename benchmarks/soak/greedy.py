@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from random import Random
 
 from benchmarks.content import phrase, prose
@@ -66,19 +67,18 @@ class Greedy:
 
     async def stay(self, site, class_over):
         self.site = site
-        while site.app.process.poll() is None:
-            for name, act in self.acts.items():
-                if class_over.is_set() and len(self.done) >= len(self.acts):
-                    return
-                start = time.time()
-                try:
-                    async with site.visit(self.secret) as visitor:
-                        self.secret = visitor.secret
-                        refusals = await act(visitor) + [": ".join(card) for card in FAILED_CARD.findall(visitor.html)]
-                    self.refusals.update((name, re.sub(r"\b\d+\.log", "N.log", what)[:160]) for what in refusals)
-                except BROKEN_VISIT as error:
-                    site.faults["Errors", f"the greedy visitor got {error!r}, at {name}"] += 1
-                self.done.append((name, start, time.time()))
+        for name, act in cycle(self.acts.items()):
+            if site.app.process.poll() is not None or (class_over.is_set() and len(self.done) >= len(self.acts)):
+                return
+            start = time.time()
+            try:
+                async with site.visit(self.secret) as visitor:
+                    self.secret = visitor.secret
+                    refusals = await act(visitor) + [": ".join(card) for card in FAILED_CARD.findall(visitor.html)]
+                self.refusals.update((name, re.sub(r"\b\d+\.log", "N.log", what)[:160]) for what in refusals)
+            except BROKEN_VISIT as error:
+                site.faults["Errors", f"at {name}, the greedy visitor got {error!r:.150}"] += 1
+            self.done.append((name, start, time.time()))
 
     def figures(self, worst_at):
         yield Figure("The greedy visitor's rounds", OURS, len(self.done) / len(self.acts))

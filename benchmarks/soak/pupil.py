@@ -27,7 +27,7 @@ class Pupil:
                         await self._do(visitor, task)
                     await visitor.click("New chat")
         except BROKEN_VISIT as error:
-            self.site.faults["Errors", f"a visitor got {error!r}"] += 1
+            self.site.faults["Errors", f"a visitor got {error!r:.150}"] += 1
 
     def check(self, store):
         user = hashlib.sha256(self.secret.encode()).hexdigest()
