@@ -51,7 +51,9 @@ def _climb(bench, name):
     most, held = bench.options.visitors or CROWDS[-1], 0
     ceiling = f"{most} was the most that was tried"
     with launch(name, bench.folder(), **PUBLIC) as app:
-        asyncio.run(_stream(app, [_answer(bench.model, Random(0), 50)], lambda: None))  # imports are not the subject
+        asyncio.run(
+            _stream(app, [numbered_answer(bench.model, Random(0), 50)], lambda: None)
+        )  # imports are not the subject
         for size in [*(size for size in CROWDS if size < most), most]:
             figures, fault = _try(bench.model, app, size)
             yield from (Figure(f"{size} visitors: {row}", name, value) for row, value in figures.items())
@@ -69,7 +71,7 @@ def _try(model, app, size):
     def read_clocks():
         clocks.append([time.time() * 1000, cpu_ms(app.process), time.process_time() * 1000, cpu_ms(model.process)])
 
-    answers, clocks = [_answer(model, Random(seed), WORDS) for seed in range(size)], []
+    answers, clocks = [numbered_answer(model, Random(seed), WORDS) for seed in range(size)], []
     asyncio.run(_stream(app, answers, read_clocks))
     if problems := [problem for answer in answers for problem in answer.problems]:
         full = "server is full" in problems[0]
@@ -77,7 +79,7 @@ def _try(model, app, size):
     if any(len(answer.arrivals) < len(answer.places) for answer in answers):
         return {}, "an answer did not arrive whole"
     starts = [model.seen(answer.play)[0]["first_chunk"] for answer in answers]
-    delay = _p95_ms(
+    delay = p95_ms(
         at - start - place / RATE
         for answer, start in zip(answers, starts, strict=True)
         for place, at in zip(answer.places, answer.arrivals, strict=True)
@@ -85,7 +87,7 @@ def _try(model, app, size):
     wall, *spent = (after - before for before, after in zip(*clocks, strict=True))
     figures = {
         "delay of a word, p95, ms": delay,
-        "Enter to first word, p95, ms": _p95_ms(answer.arrivals[0] - answer.asked for answer in answers),
+        "Enter to first word, p95, ms": p95_ms(answer.arrivals[0] - answer.asked for answer in answers),
     }
     for who, cpu in zip(("app", "client", "scripted model"), spent, strict=True):
         figures[f"CPU of the {who}, % of a core"] = 100 * cpu / wall
@@ -94,7 +96,7 @@ def _try(model, app, size):
     return figures, "one answer ended before another began" if max(starts) - min(starts) > WORDS / RATE else ""
 
 
-def _answer(model, random, words):
+def numbered_answer(model, random, words):
     said = chunks(prose(random, words))[:words]
     numbered = {place: f"{word}zq{place}z" for place, word in enumerate(said) if word.strip().isalpha()}
     text = [numbered.get(place, word) for place, word in enumerate(said)]
@@ -119,6 +121,6 @@ async def _stream(app, answers, read_clocks):
         read_clocks()
 
 
-def _p95_ms(seconds):
+def p95_ms(seconds):
     values = list(seconds)
     return 1000 * (quantiles(values, n=20, method="inclusive")[-1] if len(values) > 1 else values[0])

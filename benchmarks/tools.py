@@ -14,6 +14,7 @@ from benchmarks import files
 from benchmarks.apps import VITRINA
 from benchmarks.report import OURS, Figure
 from benchmarks.targets import Target, at_most
+from tests.tools.attaching import attach
 from vitrina import Tool, ToolContext
 from vitrina.agent.event_loop import submit
 from vitrina.agent.execute import execute
@@ -21,7 +22,6 @@ from vitrina.agent.transcript import Call
 from vitrina.tools.database import query_database
 from vitrina.tools.files import search_files
 from vitrina.tools.knowledge import search_knowledge_base
-from vitrina.tools.support.attachments import attach
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def read_file(
     return Output(f"{title}{more}:\n{body}", Code(f"{title}\n\n{shortened(body, text_files.READ_CHARACTERS)}"))
 
 
-@tool(timeout=text_files.SEARCH_SECONDS + 25)
+@tool(timeout=text_files.SEARCH_SECONDS + 10)
 async def search_files(
     pattern: Annotated[str, Field(min_length=1, max_length=1000)],
     context: ToolContext,

@@ -4,7 +4,7 @@ import asyncio
 import time
 from random import Random
 
-from benchmarks.crowd import MOST_DELAY_MS, RATE, WORDS, _answer, _p95_ms
+from benchmarks.crowd import MOST_DELAY_MS, RATE, WORDS, numbered_answer, p95_ms
 from benchmarks.report import OURS, Figure
 from benchmarks.soak.site import BROKEN_VISIT
 from benchmarks.targets import at_most
@@ -42,11 +42,11 @@ class Bystander:
             worst, self.worst_at = max(delays)
             first = max(answer.arrivals[0] - answer.asked for answer in self.answers if answer.arrivals)
             yield Figure("Bystander: delay of a word, worst, ms", OURS, worst * 1000, at_most(MOST_DELAY_MS))
-            yield Figure("Bystander: delay of a word, p95, ms", OURS, _p95_ms(late for late, _ in delays))
+            yield Figure("Bystander: delay of a word, p95, ms", OURS, p95_ms(late for late, _ in delays))
             yield Figure("Bystander: Enter to first word, worst, ms", OURS, first * 1000)
 
     async def _ask(self, visitor):
-        answer = await asyncio.to_thread(_answer, self.site.model, Random(len(self.answers)), WORDS)
+        answer = await asyncio.to_thread(numbered_answer, self.site.model, Random(len(self.answers)), WORDS)
         self.answers.append(answer)
         answer.asked = time.time()
         await visitor.ask(f"Please run play-{answer.play}", answer.show)

@@ -17,7 +17,7 @@ from benchmarks.soak import classroom, inputs, moves
 from benchmarks.soak.site import BROKEN_VISIT
 from tests.scripted.model import call
 from vitrina.agent.hosting import limits
-from vitrina.tools.support.documents.extract import TEXT_BYTES
+from vitrina.tools.support.documents.attach import TEXT_BYTES
 
 UPLOADS = 60
 IMPORTS = 35

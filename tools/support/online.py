@@ -5,7 +5,7 @@ from vitrina.agent.transcript import Json
 from vitrina.tools.support.programs import run_in_child
 
 SECONDS = 30
-TOOL_SECONDS = SECONDS + 25  # The call may have to wait for a free child process first.
+TOOL_SECONDS = SECONDS + 5  # The child's own limit gives the clearer error, so it must come first.
 
 
 async def ask_in_child(service: str, module: str, arguments: Json, context: ToolContext) -> Json:
