@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 import secrets
 from collections.abc import Callable, Collection, Sequence
@@ -13,10 +14,11 @@ from vitrina.agent.context import Request, part_tokens
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import Problem, problem
 from vitrina.agent.repairs import intent
-from vitrina.agent.transcript import Call, Finish, Json, Part, Repair, Reply, Text, Thought, Usage, encodable
+from vitrina.agent.transcript import Call, Finish, Json, Part, Repair, Reply, Setup, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 SHORT_CHARACTERS = 1000  # a longer part grows in a buffer, because copying it for each chunk takes quadratic time
+PART_CHARACTERS = 1000  # what a part takes of a reply's room, besides its text
 
 # It gets each call once its arguments are whole, with the calls before it, and returns the call as it should be kept.
 OnCall = Callable[[Call, Sequence[Call]], Call]
@@ -29,18 +31,22 @@ class Draft:
         used_ids: Collection[str] = (),
         on_call: OnCall = lambda call, earlier: call,
         on_change: Callable[[bool], None] = lambda urgent: None,
+        on_setup: Callable[[Setup], Request] | None = None,
     ) -> None:
         self.request = request
         self.finish: Finish = "broken"
         self.usage: Usage | None = None
         self.accepted = False  # the provider took the request, and so may bill it
         self.digest = self.lesson = self.status = ""
+        self.if_cut: Problem | None = None  # the reason for the output limit, if the person did not choose it
+        self.room = math.inf  # how many more characters the reply may hold
         self.at = time()
         self._parts: list[Part] = []
         self._buffers: dict[int, io.StringIO] = {}  # the whole text of each long part, by its place
         self._braces: dict[int, _Braces] = {}
         self._used_ids = set(used_ids)
         self._on_call, self._on_change = on_call, on_change
+        self._on_setup = on_setup or (lambda setup: replace(request, setup=setup))
         self._sealed = False  # the last part has ended, so more text begins a new one
         self._call_as_text = False  # the text tries to call a tool, but could not be made into a call
 
@@ -54,6 +60,15 @@ class Draft:
     def has_content(self) -> bool:
         """Whether any text or any whole call has arrived. Reasoning does not count."""
         return any(part.kind == "text" or (part.kind == "call" and part.whole) for part in self._parts)
+
+    def change_setup(self, setup: Setup) -> None:
+        """Change the request before it is sent. The transcript records that, so that it can be built again."""
+        self.request = self._on_setup(setup)
+
+    def take_room(self, characters: int) -> None:
+        self.room -= characters
+        if self.room < 0:
+            raise Fault(problem("too large"))
 
     def write(self, kind: Literal["text", "thought"], delta: str) -> None:
         if not delta:
@@ -132,7 +147,7 @@ class Draft:
             raise Fault(problem("declined"))
         if self.finish == "length":
             cut_in_a_call = any(part.kind == "call" and not part.whole for part in self.parts)
-            raise Fault(problem("call cut" if cut_in_a_call else "reply cut"))
+            raise Fault(self.if_cut or problem("call cut" if cut_in_a_call else "reply cut"))
         if self._call_as_text:
             raise Fault(problem("call as text"))
         if not any(part.kind == "call" or (part.kind == "text" and part.text.strip()) for part in self.parts):
@@ -185,6 +200,7 @@ class Draft:
         self._buffers.pop(place, None)
 
     def _add(self, part: Part) -> None:
+        self.take_room(PART_CHARACTERS)
         self._parts.append(part)
         self._sealed = False
         self._on_change(True)

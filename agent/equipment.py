@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Protocol
 
 from vitrina.agent.config import Config
+from vitrina.agent.hosting import budget
 from vitrina.agent.paging import read_result
 from vitrina.agent.providers.client import Client
 from vitrina.agent.storage.inbox import Reader
@@ -32,9 +33,10 @@ class Equipment:
     async def setup(self) -> Setup:
         """What the model will be sent besides the messages. Raises Fault or Refused if the provider cannot be used."""
         config, provider = self.config, self.client.provider
-        model, traits = await self.client.describe(config.model.partition(":")[2])
+        with self.client.worded_for_its_user():
+            model, traits = await self.client.describe(config.model.partition(":")[2])
         rules = f"Answer in the person's language. Today is {self.today:%A, %Y-%m-%d}."
-        return Setup(
+        setup = Setup(
             model=f"{provider.name}:{model}",
             system=f"{config.system.strip()}\n\n{rules}".strip(),
             tools=tuple(tool.spec for tool in self.offered.values()),
@@ -45,6 +47,7 @@ class Equipment:
             images=traits.images,
             config=replace(config, set_aside={}),
         )
+        return budget.bounded(setup) if self.client.credentials.sponsored else setup
 
 
 class Actor(Protocol):

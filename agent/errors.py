@@ -15,6 +15,10 @@ class Refused(Exception):
     """Something is not allowed, or is past a limit. The message is for the person."""
 
 
+class PrivateAddress(Refused):
+    """A request was not sent, because its address is not a public one."""
+
+
 class Fault(Exception):
     """A request to the model failed. Unless the cause is permanent, it is retried, perhaps with less in it.
 
@@ -28,3 +32,7 @@ class Fault(Exception):
         self.cause: Cause = cause
         self.retry_after, self.said = retry_after, said
         super().__init__(self.problem.text)
+
+    def saying(self, what: Problem) -> "Fault":
+        """The same failure, in other words for the person."""
+        return Fault(what, self.cause, self.retry_after, self.said)

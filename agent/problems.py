@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 SEND_LESS = "switch some tools off, send less, or pick a model with a larger context window"
+COST_LESS = "start a new chat, send less or switch some tools off, or paste a key of your own"
+GO_ON = "retry to go on, or paste a key of your own"
 SENTENCES = {  # what happened, and what to do about it
     "stopped": ("You stopped this turn", ""),
     "interrupted": ("This turn was interrupted before it finished. Nothing was run again", ""),
@@ -41,6 +43,7 @@ SENTENCES = {  # what happened, and what to do about it
         "This {provider} key spans several workspaces, and needs the id of one",
         "set ANTHROPIC_WORKSPACE_ID to an id from the Console's Workspaces page, or use a key for a single workspace",
     ),
+    "workspace key": ("This {provider} key spans several workspaces", "paste a key for a single workspace"),
     "odd key": ("The API key holds a character that no key has", "copy it again"),
     "forbidden": ("{provider} does not let this key use the model ({detail})", "check the key or pick another model"),
     "rate limit": ("{provider}'s rate limit was reached", "wait a minute and retry, or pick another model"),
@@ -69,13 +72,54 @@ SENTENCES = {  # what happened, and what to do about it
     "unreachable": ("{provider} could not be reached", "{advice}, then retry"),
     "silent": ("{provider} sent nothing for {seconds} seconds", "retry, or pick another model"),
     "unreadable": ("{provider} sent a reply that could not be read", "check its address, then retry"),
+    "too large": ("The server sent more than a visitor's reply may hold", "check its address, or ask for less"),
+    "private address": ("That is a private or local address, which is not allowed here", "type a public one"),
+    "private server": (
+        "This site reaches {provider} at a private or local address, so your key was not sent",
+        "remove your key, or pick another provider",
+    ),
+    "host problem": (
+        "This model cannot be used right now, because of a problem on the host's side",
+        "retry later, pick another model, or paste a key of your own",
+    ),
     "not lent": ("The host does not offer this model to visitors", "pick another, or paste a key of your own"),
-    "rate used": ("You have used this hour's {rate} requests on the host's models", "wait, or paste your own key"),
-    "budget used": ("Today's budget for visitors is used up", "paste a key of your own, or take a tour"),
+    # `until` is " until" and a time. Chats from an earlier release do not have it.
+    "rate used": (
+        "You have used this hour's {rate} requests on the host's models",
+        "wait{until}, or paste a key of your own",
+    ),
+    "budget used": ("Today's budget for visitors is used up{until}", "paste a key of your own, or take a tour"),
+    "share used": (
+        "You have used your share of the host's budget for this hour",
+        "wait{until}, or paste a key of your own",
+    ),
+    "budget short": (
+        "This request could cost {cost}, and the budget for visitors has only {left} left{until}",
+        COST_LESS,
+    ),
+    "share short": (
+        "This request could cost {cost}, and your share of the host's budget has only {left} left{until}",
+        COST_LESS,
+    ),
+    "too dear": ("This request could cost {cost}, and the host pays at most {most} for one", COST_LESS),
+    "cut by host": ("The host's limit of {tokens} tokens cut the reply short", GO_ON),
+    "cut by budget": (
+        "The reply was cut short, because the budget for visitors is nearly used up{until}",
+        GO_ON,
+    ),
+    "cut by share": (
+        "The reply was cut short, because your share of the host's budget is nearly used up{until}",
+        GO_ON,
+    ),
     "budget unknown": ("The host's budget cannot be checked right now", "paste a key of your own, or retry"),
     "other": ("{text}", ""),  # a provider's own words, which nothing acts on
 }
 
+# A key of the visitor's own gets past these.
+LENDING = (
+    *("host problem", "not lent", "rate used", "budget used", "share used", "budget short", "share short", "too dear"),
+    *("cut by host", "cut by budget", "cut by share", "budget unknown"),
+)
 # For these the sentence is enough in the chat, and the Inspector adds the server's own words.
 WITH_SERVERS_WORDS = ("too long", "rate limit", "daily limit", "not in plan", "overloaded", "unverified")
 

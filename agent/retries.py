@@ -1,6 +1,7 @@
 """Asking the model for its next reply, and retrying a request that fails."""
 
 import asyncio
+from functools import partial
 from time import monotonic
 
 from vitrina.agent.context import Request, fit_request, room, turns_to_drop
@@ -56,14 +57,20 @@ class RetryingModel:
         return [self.draft.reply(why)] if self.draft and streaming else []
 
     def _begin_request(self, setup: Setup, left_out: int, on_call: OnCall) -> Draft:
+        request = self._record(setup, left_out)
+        used_ids = [entry.call_id for entry in self.chat.entries if entry.kind == "result"]
+        on_setup = partial(self._record, left_out=request.left_out)
+        self.draft, self._streaming = Draft(request, used_ids, on_call, self._heard, on_setup), True
+        return self.draft
+
+    def _record(self, setup: Setup, left_out: int) -> Request:
+        """Add the setup to the transcript if it is new, and build the request that follows."""
         if setup != last_setup(self.chat.entries):
             self.chat.append(setup)
         request = fit_request(self.chat.entries, left_out)
         if request.tokens > room(setup):
             raise Fault(problem("over window", window=f"{setup.window:,}"))
-        used_ids = [entry.call_id for entry in self.chat.entries if entry.kind == "result"]
-        self.draft, self._streaming = Draft(request, used_ids, on_call, self._heard), True
-        return self.draft
+        return request
 
     def _heard(self, urgent: bool) -> None:
         self.heard_at = monotonic()

@@ -41,6 +41,8 @@ def models() -> list[str]:
 def column_of(name: str) -> tuple[str, Chat, Script | None]:
     """A column's title, its chat, and the tour that it plays. It starts from the sidebar's set-up."""
     model, prompt = state[f"model of {name}"].strip(), state[f"prompt of {name}"].strip()
+    if not model:
+        raise Refused(f"Pick a model for {name}.")
     config, tour = replace(session.config, stepping=False), script_of(model)
     providers.find(model)  # refuses a provider that does not exist
     config = tour.with_its_tools(config) if tour else replace(config, model=model)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from vitrina.agent import settings
+
 ROOT = Path(__file__).parents[1]
 SDKS = {"anthropic", "openai", "boto3", "botocore"}
 FORBIDDEN = {
@@ -127,4 +129,4 @@ def test_every_setting_is_in_the_manual_and_the_manual_invents_none():
         return {name for file in files for name in re.findall(r"VITRINA_[A-Z_]*[A-Z]", file.read_text("utf-8"))}
 
     manual = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob(".streamlit/*.example")]
-    assert named(FILES) == named([ROOT / "docs" / "settings.md"]) >= named(manual)
+    assert named(FILES) == named([ROOT / "docs" / "settings.md"]) == set(settings.NAMES) >= named(manual)

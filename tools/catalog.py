@@ -6,8 +6,10 @@ from functools import cached_property
 from vitrina import Tool
 from vitrina.agent import settings
 from vitrina.agent.config import Config
-from vitrina.agent.hosting.access import Access
+from vitrina.agent.hosting import host_log
+from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.mcp import Connections
+from vitrina.agent.mcp import config as mcp_config
 from vitrina.agent.paging import read_result
 from vitrina.tools import (
     currency,
@@ -81,6 +83,18 @@ def catalog(access: Access, connections: Connections | None = None) -> Catalog:
     return Catalog(groups, {tool.name for group in added.values() for tool in group}, problems)
 
 
+def mistakes() -> list[str]:
+    """What is wrong with the host's tool files and list of MCP servers, in words for the host alone."""
+    own, problems = _own_tools(OWNER)
+    everything = [*own, *(tool for group in BUILT_IN.values() for tool in group)]
+    for name in settings.listed("VITRINA_VISITOR_TOOLS"):
+        if not (tool := next((tool for tool in everything if tool.name == name), None)):
+            problems.append(f"VITRINA_VISITOR_TOOLS names {name!r}, but no file in VITRINA_TOOL_FILES has that tool.")
+        elif tool.owner_only:
+            problems.append(f"VITRINA_VISITOR_TOOLS names {name!r}, but that tool is for the owner only.")
+    return problems + mcp_config.mistakes()
+
+
 def _own_tools(access: Access) -> tuple[list[Tool], list[str]]:
     shared = settings.listed("VITRINA_VISITOR_TOOLS")
     if not (access.owner or shared):
@@ -94,4 +108,6 @@ def _own_tools(access: Access) -> tuple[list[Tool], list[str]]:
                 problems.append(f"{file.path}: the name {tool.name} is taken, so this tool was left out. Rename it.")
     if access.owner:
         return list(tools.values()), problems
+    for problem in problems:
+        host_log.tell(problem)
     return [tool for tool in tools.values() if tool.name in shared], []

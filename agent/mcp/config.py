@@ -11,7 +11,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from vitrina.agent import settings
 from vitrina.agent.errors import Refused
-from vitrina.agent.hosting.access import Access, is_web_address
+from vitrina.agent.hosting import host_log
+from vitrina.agent.hosting.access import OWNER, Access, is_web_address
 from vitrina.agent.transcript import Json
 
 CONFIG_CHARACTERS = 200_000
@@ -85,13 +86,15 @@ def host_servers(access: Access) -> list[ServerConfig]:
     named = os.environ.get("VITRINA_MCP_CONFIG", "").strip()
     file = Path(named).expanduser() if named else settings.home() / "mcp.json"
     shared = settings.listed("VITRINA_VISITOR_MCP")
-    if not (access.owner or shared) or not (named or file.exists()):
+    if not (access.owner or shared):
         return []
     try:
-        entries = _entries(file.read_bytes())
+        entries = _entries(file.read_bytes()) if named or file.exists() else {}
     except (OSError, Refused) as error:
-        detail = f" from {file}: {getattr(error, 'strerror', error)}" if access.owner else "."
-        raise Refused(f"The host's MCP servers could not be read{detail}") from None
+        why = f"The host's MCP servers could not be read from {file}: {getattr(error, 'strerror', error)}"
+        if not access.owner:
+            host_log.tell(why)
+        raise Refused(why if access.owner else "The host's MCP servers could not be read.") from None
 
     configs = []
     for name, entry in entries.items():
@@ -102,6 +105,21 @@ def host_servers(access: Access) -> list[ServerConfig]:
             except Refused as error:
                 configs.append(ServerConfig(name, problem=str(error) if access.owner else "It is not set up properly."))
     return configs
+
+
+def mistakes() -> list[str]:
+    """What is wrong with the host's file, or with its list of the servers that visitors get. Nothing is started."""
+    try:
+        configs = {config.name: config for config in host_servers(OWNER)}
+    except Refused as refusal:
+        return [str(refusal)]
+    found = [f"MCP server {name}: {config.problem}" for name, config in configs.items() if config.problem]
+    for name in settings.listed("VITRINA_VISITOR_MCP"):
+        if name not in configs:
+            found.append(f"VITRINA_VISITOR_MCP names {name!r}, but the MCP file has no such server.")
+        elif configs[name].command:
+            found.append(f"VITRINA_VISITOR_MCP names {name!r}, but visitors get only servers with a url.")
+    return found
 
 
 def _entries(text: str | bytes) -> Json:

@@ -10,6 +10,7 @@ from weakref import WeakSet
 from vitrina.agent.chat import busy_chats
 from vitrina.agent.errors import ToolError
 from vitrina.agent.event_loop import in_thread
+from vitrina.agent.hosting import host_log
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.mcp import restarts
 from vitrina.agent.mcp.config import ServerConfig
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 PING_SECONDS = 15
 CLOSED = "The connection was closed."
+HOSTS_PROBLEM = "It has a problem on the host's side. Try again later."
 
 
 class Server:
@@ -33,7 +35,8 @@ class Server:
 
     def __init__(self, config: ServerConfig, access: Access, *, from_host: bool) -> None:
         self.config, self.name, self.from_host = config, config.name, from_host
-        self.where = "the host's server" if from_host and not access.owner else config.where
+        self._lent = from_host and not access.owner
+        self.where = "the host's server" if self._lent else config.where
         self.tools: tuple[Tool, ...] = ()
         self.restarts = 0  # How often a lost connection has been replaced without the person asking.
         self.settled = threading.Event()  # Set unless it is connecting.
@@ -59,7 +62,7 @@ class Server:
     @property
     def problem(self) -> str:
         link = self._link
-        return link.report if link else self._problem
+        return self._worded(link.report if link else self._problem)
 
     def reconnect(self) -> None:
         self.settled.clear()
@@ -87,6 +90,13 @@ class Server:
         for link in self._links:
             link.end("It was removed.")
         self._disconnect(CLOSED)
+
+    def _worded(self, problem: str) -> str:
+        """A visitor cannot mend the host's server, and its errors can name its address. So those go to the log."""
+        if not self._lent or problem in ("", CLOSED):
+            return problem
+        host_log.tell(f"MCP server {self.name}: {problem}", topic=f"MCP {self.name}")
+        return HOSTS_PROBLEM
 
     # Connecting
 
@@ -187,10 +197,14 @@ class Server:
             if retry and isinstance(error, SessionExpired):  # No other failure proves that the call did not run.
                 return await self._attempt(tool, remote_name, arguments, context, retry=False)
             failure = f"The MCP server {self.name} {error}"
+            if report := link.report:
+                failure = failure.replace(report, self._worded(report))
         else:
             output, failure = await in_thread(as_output, result), ""
             if result.is_error:
                 failure = self.config.hide(output.text) or "The tool failed, and its server did not say why."
+        if self._lent:
+            failure = host_log.without_address(failure, self.config.url)
         if note:
             self._loss_untold = False
         if failure:

@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from vitrina.agent.errors import Refused
 from vitrina.agent.event_loop import in_thread
-from vitrina.agent.hosting.addresses import PublicTransport
+from vitrina.agent.hosting.addresses import PublicTransport, certificates
 from vitrina.agent.hosting.limits import MB
 from vitrina.agent.mcp.config import ServerConfig
 
@@ -83,6 +83,7 @@ async def http(
         return httpx2.AsyncClient(
             headers=dict(config.headers),
             timeout=httpx2.Timeout(300, connect=10),
+            verify=certificates(),
             transport=VisitorTransport(end) if guarded else None,
             trust_env=not (guarded or local),
             event_hooks={"response": [check]},

@@ -31,6 +31,7 @@ class Anthropic(Provider):
     default_url = "https://api.anthropic.com"
     curl_headers: ClassVar[Json] = {"anthropic-version": "2026-10-21"}
     suggested: ClassVar[tuple[str, ...]] = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
+    stops_on_disconnect = True
     optional = (
         optional_field("cache_control", "cach"),
         optional_field("output_config", "output_config|effort"),

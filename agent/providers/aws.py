@@ -51,6 +51,8 @@ class BedrockClient(Client):
     @property
     def missing(self) -> str:
         """A profile with no credentials is worth a try once Bedrock is picked, as the machine may have a role."""
+        if self.credentials.sponsored and not self.known_models:
+            return super().missing
         if self.credentials.key or (self.credentials.as_host and (self.configured or aws_settings.profile())):
             return ""
         return f"{super().missing} Or sign in with `aws login`." if self.access.owner else super().missing
@@ -67,7 +69,7 @@ class BedrockClient(Client):
 
     def _connect(self) -> Any:
         sdks.load("botocore.eventstream")
-        return sdks.http_client()
+        return sdks.http_client(self._route())
 
     async def _events(self, sdk: Any, body: Json, draft: Draft) -> AsyncGenerator[Json]:
         from botocore.eventstream import EventStreamBuffer, ParserError

@@ -50,6 +50,7 @@ class Provider(ABC):
     suggested: ClassVar[tuple[str, ...]] = ()  # the first is the default model
     list_first: ClassVar[bool] = False  # the list of models is fetched before the first request, to learn their traits
     small: ClassVar[bool] = False  # its models are slow to read a prompt, so chats start with few tools
+    stops_on_disconnect: ClassVar[bool] = False  # closing a stream ends the reply, and so its cost
     if_unreachable: ClassVar[str] = "check your connection and that its server is running"
     optional: ClassVar[tuple[OptionalPart, ...]] = ()  # what a request can do without, the least missed first
     curl_headers: ClassVar[Json] = {}  # for "Copy as curl": those that the SDK adds and the service needs

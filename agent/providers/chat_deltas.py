@@ -21,6 +21,7 @@ class ChatDeltas:
         self.text = TaggedText(draft)
 
     def read(self, delta: Json) -> None:
+        self.draft.take_room(sum(len(str(value)) for value in delta.values() if value))
         self.draft.write("thought", delta.get("reasoning") or delta.get("reasoning_content") or "")
         if thought := delta.get("reasoning_content"):
             self.reasoning.append(thought)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, tzinfo
 from typing import Any
 
 from vitrina.agent import settings
@@ -16,14 +17,19 @@ from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting import budget
 from vitrina.agent.hosting.access import is_web_address
+from vitrina.agent.hosting.loans import Loan
 from vitrina.agent.problems import problem
-from vitrina.agent.providers import diagnosis, sdks
-from vitrina.agent.providers.base import Provider, Traits
+from vitrina.agent.providers import diagnosis, for_visitors, sdks
+from vitrina.agent.providers.base import Provider, Traits, streamed
 from vitrina.agent.providers.credentials import Credentials
 from vitrina.agent.providers.fallbacks import Concessions, Fallbacks, shown_to_work
 from vitrina.agent.transcript import Json, Setup
 
 LISTING_SECONDS = 5
+# The most that is kept of what comes from a server that a visitor named.
+REPLY_CHARACTERS = 1_000_000
+LISTED_MODELS = 1000
+MODEL_ID_CHARACTERS = 200
 
 
 class Client:
@@ -31,6 +37,7 @@ class Client:
 
     def __init__(self, provider: Provider, credentials: Credentials) -> None:
         self.provider, self.credentials, self.access = provider, credentials, credentials.access
+        self.timezone: tzinfo = UTC  # the person's, for saying when a limit ends
         self.traits: dict[str, Traits] = {}  # of the models that have been used
         self._listed: dict[str, Traits] = {}
         self.concessions: dict[str, Concessions] = {}  # what each model's last accepted request went without
@@ -75,7 +82,7 @@ class Client:
             may_use_the_hosts = bool(self.url) and (credentials.as_host or bool(credentials.key))
             ready, variable = bool(credentials.typed_url) or may_use_the_hosts, provider.url_variable
             advice = "The server needs an address: type it in the sidebar"
-        if ready:
+        if ready and (self.known_models or not credentials.sponsored):
             return ""
         return f"{advice} or set {variable}." if self.access.owner else f"{advice}."
 
@@ -89,24 +96,30 @@ class Client:
 
     async def reply(self, request: Request, draft: Draft) -> None:
         """Send the request, and stream the model's reply into the draft."""
-        body = self.provider.body(request)
-        draft.digest = digest(body)
-        if self.credentials.sponsored:
-            async with budget.charge(self.access, body, draft, self.url):
+        body = self._body(draft)
+        if self._named_by_visitor:
+            draft.room = REPLY_CHARACTERS
+        with self.worded_for_its_user():
+            if self.credentials.sponsored:
+                await self._connected()  # This can take a while, and costs nothing if it is stopped.
+                can_be_stopped = self.provider.stops_on_disconnect and streamed(request)
+                async with Loan(self.access.user, self.timezone, self.url, can_be_stopped).paying_for(body, draft):
+                    body = body if draft.request is request else self._body(draft)
+                    await self._stream(body, draft)
+            else:
                 await self._stream(body, draft)
-        else:
-            await self._stream(body, draft)
-        self._accepted[request.setup.model] |= shown_to_work(self.provider, request, body)
+        self._accepted[request.setup.model] |= shown_to_work(self.provider, draft.request, body)
 
     async def models(self) -> list[str]:
         """The models that the provider offers this person."""
         if self.credentials.sponsored:
             return await in_thread(budget.priced_models, self.provider.name, self.url)
         if not self._listed:
-            await self._connected()
-            with self._as_faults():
-                async with asyncio.timeout(LISTING_SECONDS):
-                    self._listed = await self._list_models()
+            with self.worded_for_its_user():
+                await self._connected()
+                with self._as_faults():
+                    async with asyncio.timeout(LISTING_SECONDS):
+                        self._listed = await self._list_models()
         return list(self._listed)
 
     async def describe(self, model: str) -> tuple[str, Traits]:
@@ -125,6 +138,33 @@ class Client:
 
     async def warm(self, setup: Setup) -> None:
         """Get ready for a request while the person types. Only local models need this, and it never raises."""
+
+    @contextmanager
+    def worded_for_its_user(self) -> Iterator[None]:
+        """Reword a failure for a visitor, who must not be blamed for the host's set-up or learn about it."""
+        try:
+            yield
+        except (Fault, Refused) as error:
+            if self.access.owner or self.missing:
+                raise
+            fault, label = error if isinstance(error, Fault) else Fault(str(error)), self.provider.label
+            if not self.credentials.sponsored:
+                hosts_url = "" if self.credentials.typed_url or self._at_usual_address else self.url
+                raise for_visitors.on_their_own_key(fault, label, hosts_url) from None
+            raise for_visitors.on_the_hosts_key(fault, label) from None
+
+    @property
+    def _named_by_visitor(self) -> bool:
+        return bool(self.credentials.typed_url) and not self.access.owner
+
+    @property
+    def _at_usual_address(self) -> bool:
+        return self.url.rstrip("/") == self.provider.default_url.format(region=self.region)
+
+    def _body(self, draft: Draft) -> Json:
+        body = self.provider.body(draft.request)
+        draft.digest = digest(body)
+        return body
 
     async def _stream(self, body: Json, draft: Draft) -> None:
         sdk = await self._connected()
@@ -151,7 +191,10 @@ class Client:
         models = page.get("data") if isinstance(page, dict) else page
         if models is not None and not isinstance(models, list):
             raise Fault(f"{self.provider.label} did not answer with a list of models: check its address.")
-        return self.provider.decode_models([each for each in models or () if isinstance(each, dict) and each.get("id")])
+        models = [each for each in models or () if isinstance(each, dict) and each.get("id")]
+        if self._named_by_visitor:
+            models = [each for each in models[:LISTED_MODELS] if len(str(each["id"])) <= MODEL_ID_CHARACTERS]
+        return self.provider.decode_models(models)
 
     async def _look_up(self, model: str) -> Traits:
         await self._list_first()
@@ -188,9 +231,28 @@ class Client:
         if credentials.as_host and provider.name == provider.sdk:
             values = {header: os.environ.get(name, "").strip() for header, name in provider.header_variables.items()}
             headers = {header: value for header, value in values.items() if value}
-        public_only = provider.asks_for_url and not (self.access.owner or credentials.sponsored)
-        url = self._sendable(self.url)
-        return sdks.client(provider.sdk, credentials.key, url, host_headers=headers, public_only=public_only)
+        url, http = self._sendable(self.url), sdks.http_client(self._route())
+        return sdks.client(provider.sdk, credentials.key, url, http, host_headers=headers)
+
+    def _route(self) -> Any:
+        """A visitor's own key goes to no private address, unless the host has set it for this provider and listed it.
+
+        The list alone is not enough, as it also holds the private pages that the owner's scraper may read.
+        """
+        import httpx2
+
+        from vitrina.agent.hosting.addresses import is_listed
+        from vitrina.agent.providers.pools import Route, is_proxied
+
+        if self.access.owner or self.credentials.sponsored:
+            return Route("any")
+        typed = self.credentials.typed_url.rstrip("/")
+        hosts = os.environ.get(self.provider.url_variable, "").rstrip("/")
+        the_hosts = typed in ("", hosts) and bool(self.credentials.key)
+        listed = the_hosts and is_listed(httpx2.URL(self.url), settings.listed("VITRINA_ALLOW_HOSTS"))
+        # Behind a proxy, only the proxy may be able to look a name up. The provider's own name needs no check.
+        by_name = listed or (self._at_usual_address and is_proxied(self.url))
+        return Route("any" if by_name else "public", metered=self._named_by_visitor)
 
     def _sendable(self, url: str) -> str:
         """A password in the host's address is not for visitors."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from vitrina.agent.errors import Cause, Fault, Refused
+from vitrina.agent.errors import Cause, Fault, PrivateAddress, Refused
 from vitrina.agent.problems import Problem, problem
 from vitrina.agent.providers import sdks
 from vitrina.agent.providers.base import Provider
@@ -67,6 +67,8 @@ READ_CHARACTERS = 8000
 def explain(error: Exception, provider: Provider, accepted: bool) -> Fault | None:
     """The Fault for an SDK's exception, or None if it is a bug. `accepted` says that the reply had begun."""
     for cause in (error, error.__cause__):
+        if isinstance(cause, PrivateAddress):
+            return Fault(problem("private address"))
         if isinstance(cause, Fault | Refused):
             return cause if isinstance(cause, Fault) else Fault(str(cause))
     if sdks.is_silence(error):
@@ -87,7 +89,7 @@ def without_key(fault: Fault, key: str) -> Fault:
     if len(key) < 8:
         return fault
     values = {name: value.replace(key, "[key]") for name, value in fault.problem.values.items()}
-    return Fault(Problem(fault.problem.code, values), fault.cause, fault.retry_after, fault.said)
+    return fault.saying(Problem(fault.problem.code, values))
 
 
 def diagnose(provider: str, status: int | None, body: object, headers: Mapping[str, str] | None = None) -> Fault:

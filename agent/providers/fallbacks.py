@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from vitrina.agent.context import Prompt, Request
 from vitrina.agent.errors import Fault
+from vitrina.agent.hosting.loans import SHORTENED
 from vitrina.agent.providers.base import Provider
 from vitrina.agent.providers.optional import STREAMING, OptionalPart
 from vitrina.agent.transcript import Json, Setup
@@ -120,6 +121,7 @@ def described(provider: Provider, setup: Setup) -> list[str]:
         OUTPUT: f"The server refused a larger output limit, so it is {setup.max_tokens:,} tokens.",
         WINDOW: f"The model, or your plan, allows only {setup.window:,} tokens in a request. So the output limit is "
         f"{setup.max_tokens:,}, and older turns are left out when they do not fit.",
+        SHORTENED: f"The host's budget could pay for only {setup.max_tokens:,} tokens of output, so that is the limit.",
     }
     for part in (*provider.optional, IMAGES):
         instead = f"it is sent as {part.renamed}" if part.renamed else "requests go without"

@@ -11,7 +11,7 @@ from vitrina.agent.context import Prompt, Request
 from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.event_loop import in_thread
-from vitrina.agent.providers import sdks
+from vitrina.agent.problems import problem
 from vitrina.agent.providers.base import Provider, Traits
 from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.compatible import Compatible
@@ -87,16 +87,17 @@ class LocalClient(Client):
             raise Refused(self.missing)
         chosen = source.chosen()
         if model not in ("", chosen.name):
+            if self.credentials.sponsored:
+                raise Fault(problem("not lent"))
             raise Fault(f"The built-in model is {chosen.name}: pick that, or name another in VITRINA_LOCAL_MODEL.")
         running = server.running(chosen.path, _window())
         return chosen.name, Traits(running.window if running else _window(), images=False)
 
-    def _connect(self) -> Any:
+    def _route(self) -> Any:
         """Requests go straight to the server, whatever proxy the environment names."""
-        import httpx2
+        from vitrina.agent.providers.pools import Route
 
-        client = sdks.client("openai", self.credentials.key, self.url, host_headers=None, public_only=False)
-        return client.with_options(http_client=httpx2.AsyncClient(trust_env=False))
+        return Route("local")
 
     async def warm(self, setup: Setup) -> None:
         """Load the model, and have it read the system prompt and tools. Not for visitors, whose use is metered."""

@@ -36,6 +36,7 @@ class OpenAI(Provider):
     url_variable = "OPENAI_BASE_URL"
     default_url = "https://api.openai.com/v1"
     suggested = ("gpt-6.2-sol", "gpt-6-luna", "gpt-6.1-terra")
+    stops_on_disconnect = True
     optional = (
         optional_field("reasoning.summary", r"(reasoning\W)?summar", advice=VERIFY),
         optional_field("reasoning.effort", r"(reasoning\W)?effort"),

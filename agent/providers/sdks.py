@@ -20,7 +20,7 @@ _importing = threading.Lock()
 
 @cache
 def load(name: str) -> Any:
-    """Import a large library. Its objects live for good, so the garbage collector need not keep scanning them."""
+    """Import a large library. The garbage collector skips its objects until the first quiet moment; see pools.py."""
     with _importing:
         gc.disable()
         try:
@@ -30,8 +30,8 @@ def load(name: str) -> Any:
             gc.enable()
 
 
-def client(name: Sdk, key: str, url: str, *, host_headers: Json | None, public_only: bool) -> Any:
-    """Without `host_headers`, the SDK sends none of the environment's. `public_only` refuses private addresses.
+def client(name: Sdk, key: str, url: str, http: Any, *, host_headers: Json | None) -> Any:
+    """`http` comes from `http_client`. Without `host_headers`, the SDK sends none of the environment's.
 
     The SDK's own retries are off: ours, in agent/retries.py, can be seen by the person and ended by Stop.
     """
@@ -45,19 +45,16 @@ def client(name: Sdk, key: str, url: str, *, host_headers: Json | None, public_o
         headers = {header: value for header, value in headers.items() if header.lower() != "authorization"}
         headers |= {header: f"Bearer {key}" for header in names if header.lower() == "authorization"}
     build = sdk.AsyncAnthropic if name == "anthropic" else sdk.AsyncOpenAI
-    http = http_client(public_only)
     return build(
         api_key=key, base_url=url, default_headers=headers, http_client=http, max_retries=0, timeout=http.timeout
     )
 
 
-def http_client(public_only: bool = False) -> Any:
+def http_client(route: Any) -> Any:
+    """An HTTP client on a `pools.Route`. It has no connection of its own, so it never needs closing."""
     import httpx2
 
-    from vitrina.agent.hosting.addresses import PublicTransport, certificates
-
-    route: Json = {"transport": PublicTransport(), "trust_env": False} if public_only else {"verify": certificates()}
-    return httpx2.AsyncClient(**route, timeout=httpx2.Timeout(SILENT_SECONDS, connect=5))
+    return httpx2.AsyncClient(transport=route, trust_env=False, timeout=httpx2.Timeout(SILENT_SECONDS, connect=5))
 
 
 def serialised(body: Json) -> str:
@@ -79,7 +76,9 @@ async def stream(provider: Provider, client: Any, body: Json, draft: Draft) -> A
             for event in provider.as_events(json.loads(whole)):
                 yield event
             return
+        on_event = events.response.extensions.get("on_event", lambda: None)
         async for event in events:
+            on_event()
             if isinstance(event, dict):
                 yield event
 

@@ -116,7 +116,8 @@ class Database:
         why = "the database is locked" if locked else f"the database failed ({type(error).__name__})"
         why = str(error) if isinstance(error, Unavailable) else why
         if why != self._failure:
-            logging.warning("The store failed: %s", type(error).__name__ if self.remote else error)
+            where = "VITRINA_DATABASE_URL" if self.remote else self.place  # A URL or its error can hold a password.
+            logging.warning("The store at %s failed: %s", where, why if self.remote else error)
         self._failure, self._failed_at = why, monotonic()
         can_still_read = locked and self._connection and not self._connection.in_transaction
         if not can_still_read:

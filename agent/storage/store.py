@@ -117,16 +117,6 @@ class Store(Database):
 
         self.write_with_retry(("preferences", person), write)
 
-    def count(self, name: str, amount: int, cap: int) -> bool:
-        """Add to a counter unless that would pass the cap. One statement, so it holds across processes."""
-        statement = """INSERT INTO counters VALUES (?, ?, ?) ON CONFLICT (name)
-            DO UPDATE SET total = counters.total + excluded.total WHERE counters.total + excluded.total <= ?"""
-        return amount <= cap and bool(self.wait(self.change(statement, name, amount, time(), cap)))
-
-    def adjust(self, name: str, amount: int) -> None:
-        """Change a counter. It is not retried, because a lost refund is safer than a double one."""
-        self.change("UPDATE counters SET total = total + ? WHERE name = ?", amount, name)
-
     def _read_preferences(self, person: str) -> Json:
         row = self.sql("SELECT body FROM preferences WHERE person = ?", person).fetchone()
         self._preferences[person] = json.loads(row[0]) if row else {}

@@ -12,8 +12,8 @@ from tests.scripted.model import call, until
 def test_a_visitor_behind_a_proxy_gets_nothing_of_the_hosts(model, app, tab, visit, proxy):
     tab.ask(f"Owner's secret {model.play('Hello.')}", "Hello.")
     visitor = visit(proxy(app.url))
-    visitor.sees("VITRINA_DAILY_BUDGET")
-    for text in ("Owner's secret", "lookup", "ping_host", "Run a model on this computer"):
+    visitor.sees("Paste a key")
+    for text in ("VITRINA_", "Owner's secret", "lookup", "ping_host", "Run a model on this computer"):
         expect(visitor.locator("body")).not_to_contain_text(text)
     visitor.ask(play := model.play("Never."), "needs an API key")
     assert model.seen(play) == []

@@ -51,6 +51,7 @@ class ScriptedModel(Server):
             "AWS_BEARER_TOKEN_BEDROCK": "host-bedrock-key",
             "OLLAMA_HOST": self.url,
             "VITRINA_COMPATIBLE_URL": f"{self.url}/v1",
+            "VITRINA_ALLOW_HOSTS": self.url.removeprefix("http://"),  # so that a visitor's own key may come here
         }
 
     def play(self, *steps):

@@ -13,9 +13,10 @@ def command(exchange: Exchange, client: Client) -> str:
     provider, headers = client.provider, {"Content-Type": "application/json"} | client.provider.curl_headers
     if variable := key_variable(client):
         headers["Authorization"] = f"Bearer ${variable}"
-    if not client.credentials.typed_url:  # curl leaves out a header whose variable is not set
+    if client.access.owner and not client.credentials.typed_url:  # curl leaves out a header whose variable is not set
         headers |= {header: f"${variable}" for header, variable in provider.header_variables.items()}
-    url = quote(client.shown_url.rstrip("/"), safe=":/?=&%[]@") or f"${provider.url_variable}"
+    url_variable = provider.url_variable if client.access.owner else "BASE_URL"
+    url = quote(client.shown_url.rstrip("/"), safe=":/?=&%[]@") or f"${url_variable}"
     lines = [
         f'curl -N --output - "{url}{provider.path_for(exchange.request)}"',
         *(f'-H "{k}: {v}"' for k, v in headers.items()),
@@ -26,6 +27,7 @@ def command(exchange: Exchange, client: Client) -> str:
 def key_variable(client: Client) -> str:
     """The variable that must hold the key, or "" if the server takes none."""
     credentials = client.credentials
-    if client.provider.asks_for_url and not credentials.key:
+    if not credentials.key_variable or (client.provider.asks_for_url and not credentials.key):
         return ""
-    return "API_KEY" if credentials.typed_url else credentials.key_variable  # the host's key is for the host's address
+    the_hosts = client.access.owner and not credentials.typed_url  # the host's key is for the host's address
+    return credentials.key_variable if the_hosts else "API_KEY"

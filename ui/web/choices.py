@@ -5,7 +5,7 @@ A choice changes both the open chat and the defaults for new chats. Nothing else
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from vitrina.agent import providers
@@ -15,7 +15,6 @@ from vitrina.agent.equipment import Equipment
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.providers.client import Client
-from vitrina.agent.providers.credentials import Credentials
 from vitrina.agent.providers.local import Local
 from vitrina.agent.providers.tour import Tour, scripts
 from vitrina.agent.storage import store
@@ -55,6 +54,7 @@ class Choices:
         typed = [fields.get(name, "").strip() for fields in (self.keys, self.urls, self.regions)]
         if (known := self._clients.get(name)) is None or known[0] != typed:
             known = self._clients[name] = typed, providers.client_for(name, self.access, *typed)
+            known[1].timezone = self.timezone or UTC
         return known[1]
 
     # Turning a set-up into something that runs.
@@ -109,6 +109,14 @@ class Choices:
         patch = {"provider": provider, "models": models | {provider: id}, "host_default": providers.default_model()}
         self._choose(chat, lambda config: replace(config, model=f"{provider}:{id}"), patch)
 
+    def set_key(self, chat: Chat, provider: str, key: str) -> None:
+        """The model that shows stays, though another key may have another default. For a visitor, new chats keep it."""
+        if not self.client(provider).missing:
+            self.pin_model(chat)
+            if not self.access.owner and chat.config.model.partition(":")[0] == provider:
+                self.pick_model(chat, provider, chat.config.model.partition(":")[2])
+        self.keys[provider] = key
+
     def pick_assistant(self, chat: Chat, name: str) -> None:
         assistant = self._assistant_config(name, self._defaults())
         self._choose(chat, lambda config: config.switched_to(replace(assistant, assistant=name)), {"assistant": name})
@@ -152,8 +160,8 @@ class Choices:
         if name not in PICKABLE:
             name, id = "anthropic", ""
         if not self.access.owner and providers.client_for(name, self.access).missing:
-            sponsored = (name for name in PICKABLE if Credentials(PICKABLE[name], self.access).sponsored)
-            name, id = next(sponsored, "anthropic"), ""
+            lent = (name for name in PICKABLE if not providers.client_for(name, self.access).missing)
+            name, id = next(lent, "anthropic"), ""
         models = {name: id} if id and not self.client(name).credentials.sponsored else {}
         return store.patched(chosen, {"provider": name, "models": models})
 

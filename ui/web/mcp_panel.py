@@ -23,9 +23,11 @@ def panel(session: Session) -> None:
             show(_status(server))
             st.button("Reconnect", f"reconnect.{server.name}", on_click=session.later(servers.reconnect, server.name))
             st.button("Disconnect", f"remove.{server.name}", on_click=session.later(servers.remove, server.name))
-    if session.access.owner or servers.problem:
+    if session.access.owner:
         hint = "Starts the servers that are new in the file, ends those that are gone, and restarts those that changed."
         st.button("Reread mcp.json", help=hint, on_click=session.later(servers.add_host_servers))
+    elif servers.problem:
+        st.button("Try the host's servers again", on_click=session.later(servers.add_host_servers))
     with st.form("add servers"):
         st.text_area("Servers, in the usual mcpServers JSON", placeholder=EXAMPLE, key="servers to add")
         if session.access.owner and session.access.at_machine:

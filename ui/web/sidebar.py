@@ -1,11 +1,13 @@
 """The sidebar: the list of chats, and the open chat's set-up."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
-from vitrina.agent.hosting import limits
+from vitrina.agent.config import Config, Effort
+from vitrina.agent.hosting import budget, limits
 from vitrina.tools.catalog import reworded
 from vitrina.ui.render import html
 from vitrina.ui.web import chat_list, local_model, warmup
@@ -39,11 +41,6 @@ def key_fields(session: Session, place: str) -> None:
             choices.keys.pop(name, None)
         choices.urls[name] = url
 
-    def keep(key: str) -> None:
-        if not client.missing:  # another key may list another default
-            choices.pin_model(session.chat)
-        choices.keys[name] = key
-
     if provider.asks_for_url:
         hint = "Set by the host" if as_host and client.configured else "https://host/v1"
         typed_field("Address", f"{place} url.{name}", choices.urls.get(name, ""), move, placeholder=hint)
@@ -52,9 +49,12 @@ def key_fields(session: Session, place: str) -> None:
         typed_field("Region", f"{place} region.{name}", region, keep_region, placeholder=client.region)
     if provider.key_variable:
         hint = "Paste a key"
-        if as_host and client.configured:
-            hint = "Already set up" if choices.access.owner else "The host pays"
+        if choices.access.owner and as_host and client.configured:
+            hint = "Already set up"
+        elif client.credentials.sponsored and not client.missing:
+            hint = "The host pays" if place == "sidebar" else "Paste a key of your own"
         secret = {"type": "password", "placeholder": hint, "autocomplete": "off"}
+        keep = partial(choices.set_key, session.chat, name)
         typed_field("API key", f"{place} key.{name}", choices.keys.get(name, ""), keep, **secret)
     if provider.key_page:
         link = html.link(f"Get a {'free ' if provider.free_plan else ''}key", provider.key_page)
@@ -119,10 +119,7 @@ def _settings(session: Session) -> None:
     reset = session.later(choices.reset_assistant, session.chat, config.assistant)
     unchanged = not assistant or config == config.with_role_of(assistant.config)
     st.button("Reset the prompt and tools", icon=":material/undo:", type="tertiary", disabled=unchanged, on_click=reset)
-    st.number_input("Output limit, in tokens", *OUTPUT_TOKENS, step=1024, **_setting(session, "max_tokens"))
-    effort = _setting(session, "effort")
-    efforts = ["low", "medium", "high"]
-    st.segmented_control("Reasoning effort", efforts, default=effort.pop("value"), format_func=str.title, **effort)
+    _output(session)
     st.number_input("Step limit", 1, limits.most_steps(session.access), **_setting(session, "max_steps"))
     if session.client.provider.takes_temperature(_model_id(session)):
         typed = _setting(session, "temperature")
@@ -130,5 +127,18 @@ def _settings(session: Session) -> None:
         st.number_input("Temperature", *TEMPERATURES, value=None, step=0.1, placeholder="The model's default", **typed)
 
 
-def _setting(session: Session, name: str) -> dict[str, Any]:
-    return bound(name, getattr(session.config, name), partial(session.choices.set, session.chat, name))
+def _output(session: Session) -> None:
+    """The output limit and the effort. On the host's key, these show and offer only what the host allows."""
+    config, (least, most), efforts, why = session.config, OUTPUT_TOKENS, list(get_args(Effort)), None
+    if session.client.credentials.sponsored:
+        most, efforts = budget.most_output(), list(dict.fromkeys(map(budget.lent_effort, efforts)))
+        config = replace(config, max_tokens=min(config.max_tokens, most), effort=budget.lent_effort(config.effort))
+        why = f"The host pays for up to {most:,} tokens in a reply. With a key of your own, you can ask for more."
+    limit = _setting(session, "max_tokens", config)
+    st.number_input("Output limit, in tokens", least, most, step=1024, help=why, **limit)
+    effort = _setting(session, "effort", config)
+    st.segmented_control("Reasoning effort", efforts, default=effort.pop("value"), format_func=str.title, **effort)
+
+
+def _setting(session: Session, name: str, shown: Config | None = None) -> dict[str, Any]:
+    return bound(name, getattr(shown or session.config, name), partial(session.choices.set, session.chat, name))

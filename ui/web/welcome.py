@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vitrina.agent.hosting import budget
+from vitrina.agent.problems import LENDING
 from vitrina.agent.providers.ollama import Ollama, OllamaClient
 from vitrina.agent.providers.tour import LABEL, scripts
 from vitrina.agent.transcript import Turn
@@ -13,6 +13,7 @@ from vitrina.ui.web.widgets import notes, plain, show
 
 STARTERS = 4
 OLLAMA_MODELS = 6
+ABOUT_THE_KEY = ("bad key", "odd key", "bad bedrock key", "workspace key", "private server", *LENDING)
 
 
 def draw(session: Session) -> None:
@@ -44,7 +45,7 @@ def offer_a_model(session: Session, turn: Turn) -> None:
     elif offered:
         session.soon(session.chat.resume, turn.position, session.choices)
         st.rerun()
-    elif turn.halt.cause.code in ("bad key", "odd key", "bad bedrock key"):  # on a phone, the sidebar is out of sight
+    elif turn.halt.cause.code in ABOUT_THE_KEY:  # on a phone, the sidebar is out of sight
         sidebar.key_fields(session, "retry")
 
 
@@ -62,11 +63,6 @@ def _ways_to_a_model(session: Session) -> None:
         sidebar.provider_picker(session, "welcome")
         sidebar.key_fields(session, "welcome")
         st.caption("It stays in this tab's session, and is never saved. Gemini, Groq and OpenRouter have free plans.")
-    if not session.access.owner and budget.daily_dollars() is None:
-        st.caption(
-            "You are a visitor here, so the host's models are closed. A host opens them with `VITRINA_DAILY_BUDGET`, "
-            "`VITRINA_VISITOR_MODELS` and `VITRINA_VISITOR_RATE`: see docs/hosting.md."
-        )
 
 
 def _begin(session: Session, question: str, tour: str = "") -> None:

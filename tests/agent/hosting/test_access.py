@@ -91,14 +91,6 @@ def test_nothing_of_the_hosts_goes_to_a_typed_address_or_to_ollama(model, host_s
     assert "host-" not in str([model.seen(play)[0]["headers"] for play in (typed, local)])
 
 
-def test_a_visitor_reaches_no_private_address_even_the_hosts_own_with_a_key(model, monkeypatch):
-    monkeypatch.setenv("VITRINA_ALLOW_HOSTS", "127.0.0.1")
-    for url in ("", f"{model.url}/v1"):
-        with pytest.raises(Fault, match="private or local"):
-            ask("compatible", play := model.play("Never."), VISITOR, "key", url)
-        assert model.seen(play) == []
-
-
 def test_a_key_that_a_server_repeats_stays_out_of_the_chat(model):
     with pytest.raises(Fault, match=r"bad \[key\]"):
         ask("openai", model.play({"refuse": [400, "bad sk-12345678"]}), VISITOR, "sk-12345678")

@@ -1,12 +1,19 @@
+import asyncio
+import gc
 import json
+import weakref
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from tests.agent.mcp.helpers import VISITOR, script, tools_of
+from tests.scripted.model import until
 from vitrina.agent import settings
 from vitrina.agent.errors import Refused
+from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
-from vitrina.agent.mcp import ServerConfig
+from vitrina.agent.mcp import Connections, ServerConfig
 
 
 @pytest.fixture
@@ -70,3 +77,39 @@ def test_a_visitors_server_cannot_fill_memory_another_way(visit, site, run):
     assert "past the limit" in visit(site([{"name": f"t{n}"} for n in range(101)])).problem
     assert "past the limit" in visit(site([{"name": "t", "description": "x" * 300_000}])).problem
     assert "too many requests" in run(tools_of(visit(site(quirk="pings")))["echo"]).text
+
+
+def test_the_failure_of_a_hosts_server_is_for_the_log(session, site, monkeypatch, run, caplog):
+    web = site()
+    settings.home().mkdir()
+    (settings.home() / "mcp.json").write_text(json.dumps({"mcpServers": {"failing": {"url": web.url}}}))
+    monkeypatch.setenv("VITRINA_VISITOR_MCP", "failing")
+    connections = session(access=VISITOR)
+    connections.add_host_servers()
+    assert connections.wait(30)
+    web.close()
+    text = run(tools_of(connections.servers[0])["echo"]).text
+    assert "a problem on the host's side" in text and "Check the URL" not in text
+    assert caplog.text.count("MCP server failing: ") == 1
+
+
+def test_sessions_that_have_gone_leave_no_socket_task_or_server(site, monkeypatch):
+    async def count_tasks():
+        return len(asyncio.all_tasks())
+
+    def sockets():
+        return [each for each in psutil.Process().net_connections() if each.raddr and each.raddr.port == port]
+
+    monkeypatch.setattr("vitrina.agent.hosting.addresses.is_public", lambda address: True)
+    web, tasks, servers = site(), submit(count_tasks()).result(), weakref.WeakSet()
+    port = urlsplit(web.url).port
+    for access in [VISITOR, Access(owner=True)] * 5:
+        connections = Connections(access)
+        connections.add(ServerConfig("web", url=web.url))
+        assert connections.wait(30) and connections.servers[0].tools
+        servers.update(connections.servers)
+        connections.close()
+    del connections
+    until(lambda: submit(count_tasks()).result() <= tasks and not sockets())
+    gc.unfreeze()  # The first of them was alive when the SDK was imported.
+    until(lambda: gc.collect() >= 0 and not servers, 5)
