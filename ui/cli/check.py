@@ -1,9 +1,11 @@
-"""`vitrina check`: each provider that is set up and each online tool, tried against the real service."""
+"""`vitrina check`: the settings, and then each provider that is set up and each online tool, tried for real."""
 
 import io
 import json
+import os
 import secrets
 from collections.abc import Sequence
+from contextlib import closing
 
 from vitrina import Agent, Fault, Tool, tool
 from vitrina.agent import providers
@@ -11,11 +13,14 @@ from vitrina.agent.chat import Chat
 from vitrina.agent.errors import Refused
 from vitrina.agent.event_loop import submit
 from vitrina.agent.execute import run_directly
+from vitrina.agent.hosting import mistakes
 from vitrina.agent.hosting.access import OWNER
 from vitrina.agent.live_updates import until_idle
+from vitrina.agent.mcp import Connections
 from vitrina.agent.providers import fallbacks
+from vitrina.agent.storage.connection import Database, Unavailable
 from vitrina.agent.transcript import Json, last_setup
-from vitrina.tools.catalog import catalog
+from vitrina.tools import catalog
 from vitrina.tools.support import attachments
 from vitrina.ui.render import html
 from vitrina.ui.render.text import for_terminal
@@ -35,17 +40,20 @@ NOT_FROM_TOOL = "It answered, but not from the tool: pick a model that is better
 
 def run(models: Sequence[str] = ()) -> int:
     """Try these models, or else everything that is set up. This costs each paid provider three small requests."""
-    passed = [_try_model(model) for model in models or _models_set_up()]
+    passed = [_report(False, "settings", mistake) for mistake in [*mistakes.in_settings(), *catalog.mistakes()]]
+    to_try = models or _models_set_up()
+    passed += [_try_model(model) for model in to_try]
     if not models:
-        if not passed:
+        passed += [*_try_database(), *_try_mcp_servers()]
+        if not to_try:
             print("No provider is set up, so none was tried. Set a key, such as ANTHROPIC_API_KEY or GEMINI_API_KEY.")
-        tools = catalog(OWNER).tools
+        tools = catalog.catalog(OWNER).tools
         passed += [_try_tool(tools[name], arguments) for name, arguments in TRIALS.items()]
     return 0 if all(passed) else 1
 
 
 def _models_set_up() -> list[str]:
-    """The default model, even if its provider lacks a key, and every other provider that is set up."""
+    """The default model, even if its provider lacks a key, every other that is set up, and each lent model."""
     default = providers.default_model()
     models = [default] if default else []
     for name in providers.PROVIDERS:
@@ -56,7 +64,27 @@ def _models_set_up() -> list[str]:
             models.append(name)
         elif client.half_configured:
             _print("skipped", name, client.half_configured)
-    return models
+    return list(dict.fromkeys([*models, *mistakes.lent_models()]))
+
+
+def _try_database() -> list[bool]:
+    """This only connects. Opening the store itself would migrate it."""
+    if not os.environ.get("VITRINA_DATABASE_URL"):
+        return []
+    database = Database(os.environ["VITRINA_DATABASE_URL"], prepare=lambda _: None)
+    try:
+        database.wait(database.query(lambda: None))
+    except Unavailable as error:
+        return [_report(False, "database", f"VITRINA_DATABASE_URL cannot be used: {error}.")]
+    return [_report(True, "database", "It answers.")]
+
+
+def _try_mcp_servers() -> list[bool]:
+    with closing(Connections(OWNER)) as connections:
+        connections.add_host_servers()
+        connections.wait(SECONDS)
+        servers = [server for server in connections.servers if not server.config.problem]  # Those have been reported.
+        return [_report(each.state == "ready", f"MCP {each.name}", each.problem or "It answers.") for each in servers]
 
 
 def _try_model(model: str) -> bool:
