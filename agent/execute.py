@@ -16,12 +16,14 @@ from pydantic_core import to_json
 from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
 from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.event_loop import in_thread, submit
+from vitrina.agent.hosting import host_log
 from vitrina.agent.hosting.slots import TimeLimit
 from vitrina.agent.paging import cap
 from vitrina.agent.tool import Output, Tool, ToolContext
 from vitrina.agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
 
 MOST_YIELDS = 100_000
+TRY_AGAIN = "Check the arguments and try again, or tell the person that it failed."
 
 
 class _TimedOut(ToolError):
@@ -42,11 +44,7 @@ async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
         text = f"Error: {error}"
     except BaseException as error:
         _raise_if_stopped(error)
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        text = (
-            f"Error: {call.name} raised {type(error).__name__}: {error} ({Path(frame.filename).name}, "
-            f"line {frame.lineno}). Check the arguments and try again, or tell the person that it failed."
-        )
+        text = f"Error: {_crash(call, error, context)}. {TRY_AGAIN}"
     text = encodable(text) if text.strip() else "(no output)"
     return Result(call.id, status, text, displays, effects=effects, at=started, seconds=time() - started)
 
@@ -66,7 +64,18 @@ async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
         _raise_if_stopped(error)
         if isinstance(error, ToolError) and not isinstance(error, _TimedOut):
             return Result(call.id, "failed", encodable(f"Error: {error}"))
-        return Preview(call.id, (Code(encodable(f"No preview: {error}")),))
+        why = error if context.access.owner or isinstance(error, ToolError | Refused) else _crash(call, error, context)
+        return Preview(call.id, (Code(encodable(f"No preview: {why}")),))
+
+
+def _crash(call: Call, error: BaseException, context: ToolContext) -> str:
+    """An unexpected error can name the host's paths and addresses, so a visitor learns only its type."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    what, where = f"{call.name} raised {type(error).__name__}", f"{Path(frame.filename).name}, line {frame.lineno}"
+    if context.access.owner:
+        return f"{what}: {error} ({where})"
+    host_log.tell(f"{what}: {error} ({where})", topic=what + where)
+    return what
 
 
 def resolve(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> tuple[Tool, Json]:

@@ -24,7 +24,7 @@ def without_address(text: str, url: str) -> str:
     """A server's words as a visitor may read them, which is without the address that the host has set for it."""
     host = re.escape(urlsplit(url).hostname or url)
     return re.sub(
-        rf"(https?://([^\s/@]{1, 200}@)?)?\[?(?<![\w.]){host}\b\]?(:\d+)?(/\S*)?",
+        rf"(https?://([^\s/@]{{1,200}}@)?)?\[?(?<![\w.]){host}\b\]?(:\d+)?(/\S*)?",
         "[address]",
         text,
         flags=re.IGNORECASE,

@@ -4,7 +4,6 @@ A pool holds no key and no cookie: those travel with each request. It is closed 
 """
 
 import asyncio
-import gc
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -98,8 +97,6 @@ class _Pool:
     def _close(self) -> None:
         del _pools[self._key]
         asyncio.run_coroutine_threadsafe(self._client.aclose(), self._key.loop)
-        if not _pools:  # `sdks.load` also froze the sessions of that moment, which could otherwise never be collected.
-            gc.unfreeze()
 
 
 class _Body(httpx2.AsyncByteStream):

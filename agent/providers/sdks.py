@@ -20,7 +20,7 @@ _importing = threading.Lock()
 
 @cache
 def load(name: str) -> Any:
-    """Import a large library. The garbage collector skips its objects until the first quiet moment; see pools.py."""
+    """Import a large library. Its objects live for good, so the garbage collector need not keep scanning them."""
     with _importing:
         gc.disable()
         try:

@@ -4,10 +4,16 @@ from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.storage.transfer import import_chat
 from vitrina.agent.transcript import Json
 
+TOO_COMPLEX = "This chat is too complex to import here."
+MOST_MESSAGES = 500_000  # The Inspector builds every request of a turn, and each repeats the whole chat.
+
 
 def run(data: bytes) -> Json:
     try:
-        import_chat(data)
+        turns = import_chat(data).history.turns.values()
     except Refused as refusal:
         raise ToolError(str(refusal)) from None
+    steps = max((sum(entry.kind == "reply" for entry in turn) for turn in turns), default=0)
+    if steps * sum(map(len, turns)) > MOST_MESSAGES:
+        raise ToolError(TOO_COMPLEX)
     return {}

@@ -1,7 +1,7 @@
 """A chat's state as JSON, for the store and for exports."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
@@ -46,11 +46,16 @@ def dump_state(state: State) -> str:
 def load_state(header: str, rows: Sequence[tuple[str, str]]) -> State:
     """Rebuild a state from rows of a turn's id and an entry's JSON. Raises ValueError if anything is damaged."""
     turns: dict[str, list[Entry]] = {}
-    entries = _entries().validate_json(f"[{','.join(body for _, body in rows)}]")
+    entries = load_entries(body for _, body in rows)
     for (turn, _), entry in zip(rows, entries, strict=True):
         turns.setdefault(turn, []).append(entry)
     (loaded,) = _headers().validate_json(f"[{header}]")
     return loaded.with_turns({id: tuple(group) for id, group in turns.items()})
+
+
+def load_entries(bodies: Iterable[str]) -> list[Entry]:
+    """The reverse of `dump_entry`."""
+    return _entries().validate_json(f"[{','.join(bodies)}]")
 
 
 def parse_entries(entries: object) -> list[Entry]:

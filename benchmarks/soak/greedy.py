@@ -54,6 +54,7 @@ class Greedy:
         self.acts = {
             f"{IMPORTS} imports": partial(self._import, chat),
             "exports": self._export,
+            "a chat that is one long list": partial(self._look_at, inputs.exported_list(len(chat.data))),
             **{f"{f.name} of {len(f.data) / limits.MB:.1f} MB": partial(self._attach, [f]) for f in largest},
             "deleting those chats": self._delete_chats,  # a visitor may keep only so many
             f"{UPLOADS} uploads": partial(self._attach, [replace(log, name=f"{n}.log") for n in range(UPLOADS)]),
@@ -97,9 +98,14 @@ class Greedy:
     async def _attach(self, files, visitor):
         return await self._say(visitor, [{"text": "I have them."}], files=files)
 
-    async def _import(self, chat, visitor):
+    async def _look_at(self, chat, visitor):
+        refusals = await self._import(chat, visitor, times=1)
+        await visitor.go("Inspector")
+        return refusals + visitor.problems
+
+    async def _import(self, chat, visitor, times=IMPORTS):
         refusals = []
-        for _ in range(IMPORTS):
+        for _ in range(times):
             await visitor.click("Import")
             arrived, refused = await moves.upload(visitor, [chat])
             state = {"uploaded_file_info": arrived}

@@ -154,6 +154,13 @@ def exported_chat(random, size):
     return transfer.export_chat(State(History.of(entries))).encode(), ""
 
 
+@kept("list.json")
+def exported_list(random, size):
+    setup = Setup("anthropic:scripted", "", (), 8192, 200_000)
+    entries = [User("List them."), setup, Reply("anthropic:scripted", (Text("- item\n" * (size // 8)),))]
+    return transfer.export_chat(State(History.of(entries))).encode(), ""
+
+
 def _filled(make, size):
     """Just short of the size in bytes, so that a file at a limit is still accepted."""
     pieces, left = [], size - 1000

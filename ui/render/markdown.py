@@ -18,10 +18,20 @@ if TYPE_CHECKING:
 
 SEGMENT_CHARACTERS = 400
 PIECE_LINES = 24
+MARKS = "\n|*_`~[<$\\&@:>+-"
+MOST_MARKS = 40_000  # The parser needs about a kilobyte for each. Half a million characters of prose have fewer.
+TOO_DENSE = "This text has too much formatting to lay out, so it is shown as it was written."
 
 
 def render(text: str) -> Markup:
-    return _html(_parser().parse(text), "", highlight=True)
+    return _as_written(text) or _html(_parser().parse(text), "", highlight=True)
+
+
+def _as_written(text: str) -> Markup:
+    """The text with no formatting if that would take too much memory, and otherwise nothing."""
+    if len(text) <= MOST_MARKS or sum(map(text.count, MARKS)) <= MOST_MARKS:
+        return html.NOTHING
+    return html.note(TOO_DENSE) + html.tag("div", "v-text", text, dir="auto")
 
 
 class Prose:
@@ -43,6 +53,8 @@ class Prose:
         return self._last[2]
 
     def _render(self, text: str, finished: bool) -> list[Markup]:
+        if plain := _as_written(text):
+            return [plain]
         # A link's definition can come long after its use, so such a text is rendered whole in the end.
         if not text.startswith(self._settled + self._pieced) or (finished and "]:" in text):
             self._settled, self._segments = "", []

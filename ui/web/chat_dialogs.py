@@ -15,7 +15,7 @@ from vitrina.agent.hosting.access import Access
 from vitrina.agent.storage import chats, import_check, store, transfer
 from vitrina.agent.storage.size import Size
 from vitrina.tools.support.programs import run_in_child
-from vitrina.ui.render import export
+from vitrina.ui.render.export_in_child import exported
 from vitrina.ui.web import dialogs, widgets
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.tab import current_tab
@@ -58,8 +58,8 @@ def _export_buttons(chat: Chat) -> None:
     title = chat.state.title
     name = re.sub(r"\W+", "-", title.lower()).strip("-")[:50] or "chat"
     formats = {
-        "Web page": ("html", "text/html", lambda: export.as_html(title, chat.entries)),
-        "Markdown": ("md", "text/markdown", lambda: export.as_markdown(chat.entries, title)),
+        "Web page": ("html", "text/html", lambda: exported("html", title, chat.entries, chat.access)),
+        "Markdown": ("md", "text/markdown", lambda: exported("md", title, chat.entries, chat.access)),
         "JSON": ("json", "application/json", lambda: transfer.export_chat(chat.state)),
     }
     st.caption(EXPORTS)
@@ -86,7 +86,7 @@ def import_chat(session: Session) -> None:
 
 
 def _try_import(data: bytes, access: Access) -> None:
-    too_complex = Refused("This chat is too complex to import here.")
+    too_complex = Refused(import_check.TOO_COMPLEX)
     if Size.of_json(data).in_memory > limits.VISITOR_MEMORY_BYTES:
         raise too_complex
     with TemporaryFile() as copy, st.spinner("Checking the file. If the server is busy, it waits its turn."):
