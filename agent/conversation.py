@@ -30,8 +30,9 @@ class Conversation:
         self.watchers: set[Callable[[bool], None]] = set()  # each is called with `urgent`, as `notify` is
         self.deleted = threading.Event()
         self.attended_at = math.inf  # when a tab that has shown it was last there; a script's chat needs none
-        self._meter = Meter()
+        self.meter = Meter()
         if not access.owner:
+            self.meter.read(state.history)
             with _listing:
                 _visitors_chats.add(self)
 
@@ -67,7 +68,7 @@ class Conversation:
 
     @property
     def size(self) -> Size:
-        return self._meter.read(self.state.history)
+        return self.meter.read(self.state.history)
 
     @property
     def room(self) -> float:
@@ -91,6 +92,8 @@ class Conversation:
 
     def _change(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
+        if not self.access.owner:
+            self.meter.read(self.state.history)
         if self.record and (self.state.begun or self.record.wanted.begun) and not self.deleted.is_set():
             self.record.write(self.state)
         self.notify()
@@ -102,7 +105,7 @@ def why_no_memory(access: Access, more: int = 0) -> Problem | None:
         return None
     with _listing:
         chats = list(_visitors_chats)
-    sizes = [(chat.access.user, chat.size.in_memory) for chat in chats if not chat.deleted.is_set()]
+    sizes = [(chat.access.user, chat.meter.size.in_memory) for chat in chats if not chat.deleted.is_set()]
     own, total = more + sum(size for user, size in sizes if user == access.user), more + sum(size for _, size in sizes)
     if own > limits.VISITOR_MEMORY_BYTES:
         return problem("too much open")

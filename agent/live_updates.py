@@ -12,7 +12,7 @@ from vitrina.agent.retries import RetryingModel
 from vitrina.agent.transcript import Reply, Result, Turn
 
 FRAME_SECONDS = 1 / 15  # for more of the same text; anything else is drawn at once
-FRAMES_A_SECOND_IN_ALL = 120  # shared among watchers, so that a crowd gets fewer frames and not later ones
+FRAMES_A_SECOND_IN_ALL = 400  # shared among watchers, so that a crowd gets fewer frames and not later ones
 QUIET_SECONDS = 0.25
 PATIENT_SECONDS = 5  # after this, the person is told how long they have waited for the model
 

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from time import monotonic
 from typing import Literal
 from urllib.request import getproxies, proxy_bypass
 
@@ -21,6 +22,8 @@ IDLE_CONNECTIONS = 20
 IDLE_SECONDS = 5
 EVENT_BYTES = 2 * MB  # from a server that a visitor named: one event of a stream, or a body that is read whole
 STREAM_BYTES = 40 * MB
+CROWD = 25  # With more streams than this, they are read in bursts.
+READS_A_SECOND_IN_ALL = 330
 
 # "any" and "public" use the host's proxy, if it has one. "public" reaches no private address. "local" is for loopback.
 Reach = Literal["any", "public", "local"]
@@ -67,7 +70,7 @@ def is_proxied(url: str) -> bool:
 
 class _Pool:
     def __init__(self, key: _Key) -> None:
-        self._key, self._borrowed = key, 0
+        self._key, self.borrowed = key, 0
         self._closing: asyncio.TimerHandle | None = None
         # "public" connects by address, and a connection that was verified for one name must not serve another.
         idle = 0 if key.reach == "public" else IDLE_CONNECTIONS
@@ -85,13 +88,13 @@ class _Pool:
         return await self._client.send(request, stream=True)
 
     def borrow(self) -> None:
-        self._borrowed += 1
+        self.borrowed += 1
         if self._closing:
             self._closing.cancel()
 
     def give_back(self) -> None:
-        self._borrowed -= 1
-        if not self._borrowed:
+        self.borrowed -= 1
+        if not self.borrowed:
             self._closing = self._key.loop.call_later(IDLE_SECONDS, self._close)
 
     def _close(self) -> None:
@@ -109,6 +112,7 @@ class _Body(httpx2.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         assert isinstance(self._response.stream, httpx2.AsyncByteStream)
         try:
+            self._pace_reads()
             # `aiter_bytes` decompresses, in bounded pieces.
             async for chunk in self._response.aiter_bytes() if self._metered else self._response.stream:
                 self._total += len(chunk)
@@ -123,9 +127,23 @@ class _Body(httpx2.AsyncByteStream):
         """The reader calls this when it has parsed an event, and so no longer holds its bytes."""
         self._unparsed = 0
 
+    def _pace_reads(self) -> None:
+        """In a crowd, let words gather in the socket. Reading each as it comes costs more than all else together."""
+        socket, last = self._response.extensions["network_stream"], 0.0
+
+        async def read(most: int, timeout: float | None = None) -> bytes:
+            nonlocal last
+            if (streams := sum(pool.borrowed for pool in _pools.values())) > CROWD:
+                await asyncio.sleep(last + streams / READS_A_SECOND_IN_ALL - monotonic())
+            last = monotonic()
+            return bytes(await type(socket).read(socket, most, timeout))
+
+        socket.read = read
+
     async def aclose(self) -> None:
         if self._open:
             self._open = False
+            vars(self._response.extensions["network_stream"]).pop("read", None)  # It may serve another request.
             try:
                 await self._response.aclose()
             finally:

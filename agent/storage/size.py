@@ -26,7 +26,7 @@ class Meter:
     """Measures one chat. A history only grows, so each entry is measured once."""
 
     def __init__(self) -> None:
-        self._size = Size()
+        self.size = Size()  # as last read
         self._measured: dict[str, int] = {}  # how many entries of each turn
         self._lock = threading.Lock()
 
@@ -34,6 +34,6 @@ class Meter:
         with self._lock:
             for id, entries in history.turns.items():
                 for entry in entries[self._measured.get(id, 0) :]:
-                    self._size += Size.of_json(dump_entry(entry).encode())
+                    self.size += Size.of_json(dump_entry(entry).encode())
                     self._measured[id] = self._measured.get(id, 0) + 1
-            return self._size
+            return self.size

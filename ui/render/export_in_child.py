@@ -11,14 +11,13 @@ from vitrina.agent.transcript import Entry, Json
 from vitrina.tools.support.programs import run_job
 from vitrina.ui.render import export
 
-FORMS = {"html": export.as_html, "md": lambda title, entries: export.as_markdown(entries, title)}
 SECONDS = 60
 
 
 def exported(form: str, title: str, entries: Sequence[Entry], access: Access) -> bytes:
-    """Return the chat in one of FORMS. It blocks until a child process is free, unless the chat is the owner's."""
+    """Return the chat as "html" or "md". It blocks until a child process is free, unless the chat is the owner's."""
     if access.owner:
-        return FORMS[form](title, entries).encode()
+        return _render(form, title, entries)
     with TemporaryDirectory(prefix="vitrina-") as folder:
         place = Path(folder, "chat")
         with place.open("w", encoding="utf-8", newline="\n") as file:
@@ -31,5 +30,9 @@ def exported(form: str, title: str, entries: Sequence[Entry], access: Access) ->
 def run(form: str, title: str, path: str) -> Json:
     """Replace the file, which has an entry on each line, with the export."""
     entries = serial.load_entries(line.decode() for line in Path(path).read_bytes().splitlines())
-    Path(path).write_bytes(FORMS[form](title, entries).encode())
+    Path(path).write_bytes(_render(form, title, entries))
     return {}
+
+
+def _render(form: str, title: str, entries: Sequence[Entry]) -> bytes:
+    return (export.as_html(title, entries) if form == "html" else export.as_markdown(entries, title)).encode()

@@ -60,7 +60,7 @@ def _export_buttons(chat: Chat) -> None:
     formats = {
         "Web page": ("html", "text/html", lambda: exported("html", title, chat.entries, chat.access)),
         "Markdown": ("md", "text/markdown", lambda: exported("md", title, chat.entries, chat.access)),
-        "JSON": ("json", "application/json", lambda: transfer.export_chat(chat.state)),
+        "JSON": ("json", "application/json", lambda: transfer.export_chat(chat.state).encode()),
     }
     st.caption(EXPORTS)
     with st.container(horizontal=True, gap="xsmall"):

@@ -13,7 +13,7 @@ from vitrina.agent.chat import Chat
 from vitrina.agent.displays import Chart
 from vitrina.agent.live_updates import frames
 from vitrina.ui.render.cards import Block
-from vitrina.ui.web import call_controls
+from vitrina.ui.web import call_controls, traffic
 from vitrina.ui.web.chart import show_chart
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.tab import allow_interruption
@@ -94,7 +94,8 @@ def follow(session: Session, *chats: Chat) -> Iterator[None]:
                 if session.chat in chats:
                     session.painted = session.chat.position, session.chat.busy
                 before, painted_at = thread_time(), monotonic()
-                yield
+                with traffic.frames.turn():
+                    yield
                 if session.dialog:  # its widgets do not work until the script ends
                     return
                 if number and busy and (spent := thread_time() - before) > 0.01:

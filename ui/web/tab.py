@@ -63,9 +63,9 @@ def current_tab() -> Tab:
         peer = st.context.ip_address if isinstance(st.context.ip_address, str) else "127.0.0.1"
         access = judge(peer, st.context.headers, st.get_option("server.port"))
         st.session_state.tab = Tab(access, Uploads(access))
+        if context := get_script_run_ctx():
+            tabs[context.session_id] = st.session_state.tab
     tab: Tab = st.session_state.tab
-    if context := get_script_run_ctx():
-        tabs[context.session_id] = tab
     return tab
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import escape
@@ -11,11 +12,16 @@ from vitrina.ui.render import html, maths
 from vitrina.ui.render.dialect import blocks, formulas, links, signs, tables
 
 
+class _Linkify(LinkifyIt):  # type: ignore[misc]
+    def pretest(self, text: str) -> bool:
+        """Only web addresses become links. The library's own test for them takes half the time of parsing."""
+        return "://" in text
+
+
 class Parser(MarkdownIt):
     def __init__(self) -> None:
         super().__init__("js-default", {"breaks": True, "linkify": True, "tasklists": True})
-        assert self.linkify
-        self.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # or "notes.md" would be a link
+        self.linkify = _Linkify(options={"fuzzy_link": False, "fuzzy_email": False})  # or "notes.md" would be a link
         self.disable(["lheading", "reference"])  # a line of "=" is text, and so is a link's definition
 
         self.block.ruler.at("table", tables.block_rule, {"alt": ["paragraph"]})
