@@ -10,11 +10,12 @@ housekeeping.admit()
 input_box.draw()
 
 # On a server that has just started, the rest takes a moment to import. The person can begin to type meanwhile.
-from vitrina.ui.web import layout, startup  # noqa: E402
+from vitrina.ui.web import layout, startup, traffic  # noqa: E402
 from vitrina.ui.web.session import current_session  # noqa: E402
 
 startup.prepare()
-session = current_session()
-session.catch_up(page.title.lower())  # sends the message from the box, or acts on a click
-layout.draw(session)
+with traffic.pages.turn():
+    session = current_session()
+    session.catch_up(page.title.lower())  # sends the message from the box, or acts on a click
+    layout.draw(session)
 navigation.run(page)

@@ -13,6 +13,7 @@ class ChatSearch:
     def __init__(self) -> None:
         self.problem = ""  # why the list may be out of date
         self._rows: list[store.Listing] = []
+        self._shown: tuple[list[store.Listing], str] = [], ""
         self._search = ""
         self._request: Future[list[store.Listing]] | None = None
         self._list_changes = 0
@@ -33,16 +34,21 @@ class ChatSearch:
         assert self._request
         wait([self._request], database.time_left(BRIEF_WAIT_SECONDS))
         self._take_answer()
-        saved = {row.id for row in self._rows}
-        return [*(row for row in chats.unsaved(access) if row.id not in saved and not search), *self._rows]
+        self._shown = self._listing(access), self.problem
+        return self._shown[0]
 
     def is_behind(self, access: Access) -> bool:
-        database, before = store.current(), (self._rows, self.problem)
+        """Whether the list would look different now. A new chat looks the same once it has been saved."""
+        database, was_pending = store.current(), self.pending
         if self.problem and not self._request:
             self._ask(access)
         self._take_answer()
         list_changes = not self._request and database.list_changes[access.user] != self._list_changes
-        return list_changes or before != (self._rows, self.problem)
+        return list_changes or (was_pending and self._shown != (self._listing(access), self.problem))
+
+    def _listing(self, access: Access) -> list[store.Listing]:
+        saved = {row.id for row in self._rows}
+        return [*(row for row in chats.unsaved(access) if row.id not in saved and not self._search), *self._rows]
 
     def _ask(self, access: Access) -> None:
         database = store.current()

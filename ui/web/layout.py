@@ -5,7 +5,7 @@ from time import sleep
 import streamlit as st
 
 from vitrina.agent.storage import chats
-from vitrina.ui.web import bridge, navigation, painter, sidebar, traffic, warmup
+from vitrina.ui.web import bridge, navigation, painter, sidebar, warmup
 from vitrina.ui.web.session import Session, current_session
 from vitrina.ui.web.tab import allow_interruption
 
@@ -23,7 +23,7 @@ def draw(session: Session) -> None:
         for _ in range(IDENTIFY_SECONDS * 20):
             sleep(0.05)
             allow_interruption()
-    with traffic.pages.turn(), st.sidebar:
+    with st.sidebar:
         sidebar.draw(session)
     if session.dialog:
         session.dialog()

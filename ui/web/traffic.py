@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-PATIENCE_SECONDS = 0.1
+PATIENCE_SECONDS = 0.2
 
 
 class Lane:
