@@ -24,6 +24,8 @@ FILE_BYTES = 50 * MB
 LOG_BYTES = 200 * MB
 VISITOR_FILE_BYTES = 10 * MB
 VISITOR_MESSAGE_FILES = 20
+IMAGE_BYTES = 500_000  # An image is scaled down to this, as it is kept in the transcript.
+VISITOR_IMAGE_BYTES = 180_000  # So that a message full of photos fits in a chat.
 WORKSPACE_BYTES = 1000 * MB
 VISITOR_WORKSPACE_BYTES = 30 * MB
 VISITOR_INDEX_BYTES = 100 * MB  # The tables, search index and text that are made from a chat's files.
@@ -61,11 +63,11 @@ def admit(access: Access, characters: int, queued: int, running: Sequence[Access
 
 
 def admit_files(access: Access, count: int, size: int) -> None:
-    """Raise Refused if this many files, of this size in all, are too much for one message."""
+    """Raise Refused if this many files, of this size in all, are too many for one message or too large for a chat."""
     if not access.owner and count > VISITOR_MESSAGE_FILES:
         raise Refused(f"A message can have {VISITOR_MESSAGE_FILES} files.")
     if size > workspace_bytes(access):
-        raise Refused(f"The files that wait in a chat can add up to {workspace_bytes(access) // MB:,} MB.")
+        raise Refused(f"A chat's files can add up to {workspace_bytes(access) // MB:,} MB.")
 
 
 def check_disk(access: Access, folder: Path, size: int) -> None:

@@ -38,8 +38,8 @@ def put(files: Sequence[Incoming], context: ToolContext, kept: int = 0) -> tuple
         folder = context.state / "inbox"
         folder.mkdir(exist_ok=True)
         size = sum(content.seek(0, os.SEEK_END) for content in contents)
-        waiting = sum(file.stat().st_size for file in folder.iterdir())
-        limits.admit_files(context.access, kept + len(files), waiting + size)
+        there = sum(file.stat().st_size for file in [*folder.iterdir(), *context.workspace.glob("*")])
+        limits.admit_files(context.access, kept + len(files), there + size)
         limits.check_disk(context.access, folder, size)
         for upload, content in zip(uploads, contents, strict=True):
             content.seek(0)

@@ -58,7 +58,7 @@ def test_files_past_a_messages_total_hold_the_message_and_none_that_arrived_is_l
     assert model.seen(play) == []
     visitor.box.press("Enter")
     visitor.sees("Answered.")
-    expect(visitor.states).to_have_count(3)
+    expect(visitor.states).to_have_text(["Attached"] * 3)
 
 
 def uploader(tab):

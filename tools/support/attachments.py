@@ -12,7 +12,7 @@ from vitrina.agent.displays import Display, Note
 from vitrina.agent.errors import Refused
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
-from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
+from vitrina.agent.hosting.limits import FILE_BYTES, IMAGE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES, VISITOR_IMAGE_BYTES
 from vitrina.agent.transcript import Attachment
 from vitrina.tools.support import charsets, unreadable, workspace
 from vitrina.tools.support.decoding import BLOCK, plain
@@ -181,8 +181,8 @@ def _with_encoding(file: Attachment, place: Path, encoding: str, context: ToolCo
 
 
 def _read_image(place: Path, context: ToolContext) -> Attachment:
-    job = run_job(IMAGE_READER, {"path": str(place.absolute())}, context.access, IMAGE_SECONDS, "Scale it down.")
-    image = submit(job).result()
+    job = {"path": str(place.absolute()), "most_bytes": IMAGE_BYTES if context.access.owner else VISITOR_IMAGE_BYTES}
+    image = submit(run_job(IMAGE_READER, job, context.access, IMAGE_SECONDS, "Scale it down.")).result()
     how = f"was read as {image['how']}. It goes to models that take images."
     return Attachment(place.name, how, image=Image(image["media_type"], image["data"]))
 

@@ -13,12 +13,11 @@ from vitrina import ToolError
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 SIDE = 1568  # The APIs scale anything larger down themselves.
-STORED_BYTES = 500_000
 PIXELS = 40_000_000
 STRIP_PIXELS = 100_000
 
 
-def run(path: str) -> dict[str, Any]:
+def run(path: str, most_bytes: int) -> dict[str, Any]:
     """Return an upright, opaque copy without metadata (such as a photo's location), and a note on how it was read."""
     too_large = ToolError(f"The image has over {PIXELS // 1_000_000} million pixels. Scale it down.")
     try:
@@ -48,7 +47,7 @@ def run(path: str) -> dict[str, Any]:
         for kind in kinds:
             saved = io.BytesIO()
             picture.save(saved, kind, quality=85)
-            if saved.tell() <= STORED_BYTES:
+            if saved.tell() <= most_bytes:
                 data = base64.b64encode(saved.getvalue()).decode()
                 return {"media_type": f"image/{kind.lower()}", "data": data, "how": how + scaled}
         side = max(picture.size) * 3 // 4

@@ -95,8 +95,8 @@ def safe_name(name: str) -> str:
 
 def check_room(place: Path, size: int, context: ToolContext) -> None:
     """Raise ToolError unless the workspace can hold `size` bytes at `place`."""
-    limit = workspace_bytes(context.access)
-    used = sum(file.stat().st_size for file in files_under(root(context)) if file != place)
+    limit, sample = workspace_bytes(context.access), root(context) / SAMPLE_LOG.name
+    used = sum(file.stat().st_size for file in files_under(root(context)) if file not in (place, sample))
     if used + size > limit:
         raise ToolError(
             f"This chat's workspace holds {amount(used)} and its limit is {amount(limit)}, so {amount(size)} more "

@@ -15,7 +15,7 @@ from tests.tools.attaching import attach
 from tests.tools.made_files import docx, paragraph, pdf, picture, zipped
 from vitrina import ToolContext
 from vitrina.agent.hosting.access import OWNER, Access
-from vitrina.agent.hosting.limits import FILE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
+from vitrina.agent.hosting.limits import FILE_BYTES, IMAGE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
 from vitrina.tools.database import query_database
 from vitrina.tools.files import read_file, search_files, write_file
 from vitrina.tools.knowledge import search_knowledge_base
@@ -98,7 +98,7 @@ def test_logs_may_be_larger_and_visitors_files_must_be_smaller(tmp_path):
 
 
 def test_a_full_workspace_takes_no_more(context, monkeypatch):
-    monkeypatch.setattr("vitrina.agent.hosting.limits.WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000)
+    monkeypatch.setattr("vitrina.agent.hosting.limits.WORKSPACE_BYTES", 1000)
     assert [attach(name, b"x" * 600, context).failed for name in ("a.log", "a.log", "b.log")] == [False, False, True]
 
 
@@ -151,7 +151,7 @@ def test_a_large_photo_is_scaled_turned_upright_and_loses_its_metadata(context):
 
 def test_a_noisy_image_is_stored_at_a_modest_size(context):
     Image.frombytes("RGB", (1200, 1200), random.Random(0).randbytes(3 * 1200**2)).save(data := io.BytesIO(), "BMP")
-    assert len(base64.b64decode(attach("noise.bmp", data.getvalue(), context).image.data)) <= images.STORED_BYTES
+    assert len(base64.b64decode(attach("noise.bmp", data.getvalue(), context).image.data)) <= IMAGE_BYTES
 
 
 @pytest.mark.parametrize(
