@@ -56,6 +56,8 @@ class Site:
         if self.cgroup:
             yield Figure("Processes killed for lack of memory", OURS, self.cgroup.oom_kills, at_most(0))
         yield self.cap_note
+        if "Traceback" in self.app.log:
+            print(self.app.log[self.app.log.index("Traceback") :][:5000], file=sys.stderr)
         yield from (f"{kind} ({n}): {what}" for (kind, what), n in (+self.faults).most_common(FAULTS_LISTED))
 
 

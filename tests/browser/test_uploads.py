@@ -96,7 +96,7 @@ def test_a_visitors_oversized_upload_is_refused_before_it_has_been_read(app, vis
 @pytest.mark.skipif(not psutil.LINUX, reason="it looks for files that have no name")
 def test_an_upload_waits_on_disk_and_goes_with_its_chip_or_its_tab(model, own_app, visit, tmp_path):
     (folder := tmp_path / "temporary").mkdir()
-    app = own_app(**model.environment, TMPDIR=str(folder), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="11")
+    app = own_app(**model.environment, TMPDIR=str(folder), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="5")
 
     def waiting():
         sizes = []

@@ -14,9 +14,10 @@ from streamlit import runtime
 
 from vitrina.agent.hosting import limits
 from vitrina.ui.web import memory, upload_route
-from vitrina.ui.web.tab import current_tab, tabs
+from vitrina.ui.web.tab import current_tab, every_tab, tabs
 
-ROUND_SECONDS = 5
+ROUND_SECONDS = 2
+GONE_TABS = 32  # A class that loses its Wi-Fi for a moment can come back to its sessions.
 OPEN_FILES = 16_384  # A tab takes four, and each waiting upload one.
 
 
@@ -25,7 +26,7 @@ def admit() -> None:
     _start()
     tab = current_tab()
     if not (tab.admitted or tab.access.owner):
-        others = [id for id, other in tabs.copy().items() if other.admitted and not other.access.owner]
+        others = [other.id for other in every_tab() if other.admitted and not other.access.owner]
         if sum(map(runtime.get_instance().is_active_session, others)) >= limits.ALL_VISITORS_TABS:
             st.warning(limits.SERVER_FULL)
             st.button("Try again")
@@ -47,27 +48,34 @@ def _start() -> None:
 
 
 def _keep_house() -> None:
-    closed_some = False
+    untidy = False
     while True:
         sleep(ROUND_SECONDS)
         try:
-            if closed_some:  # They have been let go of since the last round.
-                memory.give_back(thoroughly=not any(tab.is_waiting for tab in tabs.copy().values()))
-            closed_some = runtime.exists() and _close_gone_tabs()
+            if runtime.exists() and _close_gone_tabs():
+                untidy = True
+                memory.give_back()
+            elif untidy and not any(tab.is_waiting for tab in every_tab()):
+                untidy = False
+                memory.give_back(thoroughly=True)
         except Exception:
             logging.exception("Housekeeping failed")
 
 
 def _close_gone_tabs() -> bool:
     """Streamlit keeps a tab for a while in case it reconnects, but forgets it only when another one leaves."""
-    server, closed_some = runtime.get_instance(), False
-    for id, tab in tabs.copy().items():
-        if server.is_active_session(id):
+    server, gone = runtime.get_instance(), []
+    for tab in every_tab():
+        if server.is_active_session(tab.id):
             tab.note_presence()
-        elif monotonic() - tab.seen_at > st.get_option("server.disconnectedSessionTTL") - 2 * ROUND_SECONDS:
-            cast("Future[None]", server.stopped).get_loop().call_soon_threadsafe(_close, server, id)
-            closed_some = True
-    return closed_some
+        else:
+            gone.append(tab)
+    too_long_ago = monotonic() - st.get_option("server.disconnectedSessionTTL") + 2 * ROUND_SECONDS
+    gone.sort(key=lambda tab: (tab.access.owner, tab.seen_at), reverse=True)
+    closing = [tab for place, tab in enumerate(gone) if place >= GONE_TABS or tab.seen_at < too_long_ago]
+    for tab in closing:
+        cast("Future[None]", server.stopped).get_loop().call_soon_threadsafe(_close, server, tab.id)
+    return bool(closing)
 
 
 def _close(server: runtime.Runtime, id: str) -> None:

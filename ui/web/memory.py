@@ -18,7 +18,7 @@ def tune() -> None:
         _glibc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)
 
 
-def give_back(thoroughly: bool) -> None:
+def give_back(thoroughly: bool = False) -> None:
     """`thoroughly` also scans what was alive when an SDK was imported, which pauses every thread for a moment."""
     if thoroughly:
         gc.unfreeze()

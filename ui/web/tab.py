@@ -28,6 +28,7 @@ class Typed:
 
 @dataclass
 class Tab:
+    id: str  # Streamlit's, for the session
     access: Access
     uploads: Uploads
     # The messages and clicks that have arrived, in order. `Session.catch_up` acts on them before anything is drawn.
@@ -53,8 +54,13 @@ class Tab:
                 chat.attended_at = self.seen_at
 
 
-tabs: WeakValueDictionary[str, Tab] = WeakValueDictionary()  # by Streamlit's id for the session
+tabs: WeakValueDictionary[str, Tab] = WeakValueDictionary()  # by id
 _noting = threading.Lock()
+
+
+def every_tab() -> list[Tab]:
+    """Unlike a loop over `tabs`, this is safe while another thread adds one."""
+    return [tab for reference in tabs.valuerefs() if (tab := reference())]
 
 
 def current_tab() -> Tab:
@@ -62,9 +68,8 @@ def current_tab() -> Tab:
         # Streamlit reports a loopback peer as None. With no browser there is no Host header either, so no owner.
         peer = st.context.ip_address if isinstance(st.context.ip_address, str) else "127.0.0.1"
         access = judge(peer, st.context.headers, st.get_option("server.port"))
-        st.session_state.tab = Tab(access, Uploads(access))
-        if context := get_script_run_ctx():
-            tabs[context.session_id] = st.session_state.tab
+        id = context.session_id if (context := get_script_run_ctx()) else ""
+        st.session_state.tab = tabs[id] = Tab(id, access, Uploads(access))
     tab: Tab = st.session_state.tab
     return tab
 
