@@ -14,8 +14,8 @@ from vitrina.ui.render.dialect import blocks, formulas, links, signs, tables
 
 class _Linkify(LinkifyIt):  # type: ignore[misc]
     def pretest(self, text: str) -> bool:
-        """Only web addresses become links. The library's own test for them takes half the time of parsing."""
-        return "://" in text
+        """Only web and mail addresses become links. The library's own test for them is half the cost of parsing."""
+        return "://" in text or "mailto:" in text.lower()
 
 
 class Parser(MarkdownIt):
