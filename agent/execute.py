@@ -17,7 +17,7 @@ from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Li
 from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.hosting import host_log
-from vitrina.agent.hosting.slots import TimeLimit
+from vitrina.agent.hosting.slots import TimeLimit, watching
 from vitrina.agent.paging import cap
 from vitrina.agent.tool import Output, Tool, ToolContext
 from vitrina.agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
@@ -32,13 +32,14 @@ class _TimedOut(ToolError):
 
 async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Result:
     """Run the call, if it is valid, and return its whole result. This raises nothing unless the turn is stopped."""
-    started = time()
+    started, waits = time(), list[float]()  # when each wait for a child process began and ended
     status: Status = "failed"
     displays: tuple[Display, ...] = ()
     effects: tuple[Effect, ...] = ()
     try:
         tool, arguments = resolve(call, tools, context)
-        output = _as_output(await _invoke(tool.function, arguments, tool))
+        with watching(lambda _: waits.append(time())):
+            output = _as_output(await _invoke(tool.function, arguments, tool))
         text, displays, effects, status = output.text, _saveable(output.displays), output.effects, "done"
     except (ToolError, Refused) as error:
         text = f"Error: {error}"
@@ -46,6 +47,7 @@ async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
         _raise_if_stopped(error)
         text = f"Error: {_crash(call, error, context)}. {TRY_AGAIN}"
     text = encodable(text) if text.strip() else "(no output)"
+    started += sum(end - start for start, end in zip(waits[::2], waits[1::2], strict=False))  # not the tool's time
     return Result(call.id, status, text, displays, effects=effects, at=started, seconds=time() - started)
 
 

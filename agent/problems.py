@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 SEND_LESS = "switch some tools off, send less, or pick a model with a larger context window"
-COST_LESS = "start a new chat, send less or switch some tools off, or paste a key of your own"
-GO_ON = "retry to go on, or paste a key of your own"
+COST_LESS = "pick a cheaper model, use a shorter chat or fewer tools, or paste a key of your own"
+GO_ON = "press Retry for more of it, or paste a key of your own"
 SENTENCES = {  # what happened, and what to do about it
     "stopped": ("You stopped this turn", ""),
     "interrupted": ("This turn was interrupted before it finished. Nothing was run again", ""),

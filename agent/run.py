@@ -27,7 +27,7 @@ class _CheckedModel(RetryingModel):
     """Before each request, it checks that the chat has room, and that the host is not paying for nobody."""
 
     async def ask(self, on_call: OnCall) -> Reply:
-        if why := self.chat.why_full():
+        if self.chat.turn.replies and (why := self.chat.why_full()):  # a message that was accepted gets a reply
             raise _Paused(why)
         gone = monotonic() - self.chat.attended_at > limits.UNATTENDED_SECONDS
         if gone and self.equipment.client.credentials.sponsored:
@@ -88,7 +88,7 @@ class Run:
         if halt:
             self.scheduler.cancel()
             self.chat.append(*self.model.take_unfinished_reply(halt.cause), *self.scheduler.take_results())
-            self.chat.append(*closing(self.chat.turn, halt, self.scheduler.started))
+            self.chat.append(*closing(self.chat.turn, halt, self.scheduler.may_have_acted))
         self._on_end()
 
     def _still_on(self, tool: str) -> bool:

@@ -42,6 +42,12 @@ class CallScheduler:
     def running(self) -> bool:
         return len(self.results) < len(self._tasks)
 
+    @property
+    def may_have_acted(self) -> set[str]:
+        """The calls that have started, but for those that only read and are still waiting their turn."""
+        gated = {call.id for call in self.chat.turn.calls if call.gate == "approval"}
+        return self.started - (self.waiting - gated)
+
     def start_early(self, call: Call, earlier: Sequence[Call]) -> Call:
         """Start a call that the model has just written, or else return it marked with what it waits for."""
         tools = self.equipment.offered

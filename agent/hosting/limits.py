@@ -25,7 +25,7 @@ LOG_BYTES = 200 * MB
 VISITOR_FILE_BYTES = 10 * MB
 VISITOR_MESSAGE_FILES = 20
 IMAGE_BYTES = 500_000  # An image is scaled down to this, as it is kept in the transcript.
-VISITOR_IMAGE_BYTES = 180_000  # So that a message full of photos fits in a chat.
+VISITOR_MESSAGE_IMAGE_BYTES = 3_500_000  # For all of them together, so that a message full of photos fits in a chat.
 WORKSPACE_BYTES = 1000 * MB
 VISITOR_WORKSPACE_BYTES = 30 * MB
 VISITOR_INDEX_BYTES = 100 * MB  # The tables, search index and text that are made from a chat's files.
@@ -67,7 +67,9 @@ def admit_files(access: Access, count: int, size: int) -> None:
     if not access.owner and count > VISITOR_MESSAGE_FILES:
         raise Refused(f"A message can have {VISITOR_MESSAGE_FILES} files.")
     if size > workspace_bytes(access):
-        raise Refused(f"A chat's files can add up to {workspace_bytes(access) // MB:,} MB.")
+        raise Refused(
+            f"A chat's files can add up to {workspace_bytes(access) // MB:,} MB. A new chat has room for more."
+        )
 
 
 def check_disk(access: Access, folder: Path, size: int) -> None:
@@ -78,6 +80,11 @@ def check_disk(access: Access, folder: Path, size: int) -> None:
 
 def upload_bytes(access: Access) -> int:
     return LOG_BYTES if access.owner else VISITOR_FILE_BYTES
+
+
+def image_bytes(access: Access, files: int) -> int:
+    """The most for one image, in a message with this many files."""
+    return IMAGE_BYTES if access.owner else min(IMAGE_BYTES, VISITOR_MESSAGE_IMAGE_BYTES // files)
 
 
 def workspace_bytes(access: Access) -> int:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from time import monotonic
+from time import monotonic, time
 
 from vitrina.agent.context import Request
 from vitrina.agent.draft import Draft
@@ -104,10 +104,10 @@ class Loan:
             return problem("rate used", rate=f"{allowance.rate:.0f}", until=until)
         if 0 < (most := min(allowance.budget, allowance.share)) < needed:  # Waiting would not help.
             return problem("too dear", cost=_dollars(needed), most=_dollars(most))
+        if verdict.limit == "budget":
+            host_log.tell("Visitors are being refused, as today's VITRINA_DAILY_BUDGET is all but used up.")
         if verdict.left >= self._cost(model, Usage(bounds.PREAMBLE_TOKENS, LEAST_OUTPUT)):
             return problem(f"{verdict.limit} short", cost=_dollars(needed), left=_dollars(verdict.left), until=until)
-        if verdict.limit == "budget":
-            host_log.tell("Visitors have used up today's VITRINA_DAILY_BUDGET.")
         return problem(f"{verdict.limit} used", until=until)
 
     def _until(self, verdict: Verdict) -> str:
@@ -139,6 +139,7 @@ async def _in_turn(reservation: Reservation, draft: Draft) -> Verdict:
                     await asyncio.sleep(POLL_SECONDS)
         if verdict.outcome != "wait":
             if draft.status:
+                draft.at = time()  # The wait was not the model's.
                 draft.tell("")
             return verdict
         if draft.status != WAITING["share"]:  # This wait is outside the line, so that it holds up nobody else.

@@ -151,7 +151,7 @@ class Client:
             if not self.credentials.sponsored:
                 hosts_url = "" if self.credentials.typed_url or self._at_usual_address else self.url
                 raise for_visitors.on_their_own_key(fault, label, hosts_url) from None
-            raise for_visitors.on_the_hosts_key(fault, label) from None
+            raise for_visitors.on_the_hosts_key(fault, label, self.credentials.key_variable) from None
 
     @property
     def _named_by_visitor(self) -> bool:

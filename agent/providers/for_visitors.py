@@ -14,18 +14,23 @@ SAFE_WITHOUT_DETAIL = ("too long", "rate limit", "overloaded", "no tools", "bad 
 WITHHELD = "the host's log has the details"
 
 
-def on_the_hosts_key(fault: Fault, provider: str) -> Fault:
+def on_the_hosts_key(fault: Fault, provider: str, key_variable: str) -> Fault:
     """The provider's own words can describe the host's account, so only the log gets them."""
     what = fault.problem
     if what.code in SAFE or what.values.get("detail") == WITHHELD:
         return fault
-    words = f"{what.text} {what.servers_words}".strip()
+    words = f"{for_the_host(what, key_variable)} {what.servers_words}".strip()
     without_ids = re.sub(r"\S*\d\S*", "", words)
     host_log.tell(f"A visitor's request on your {provider} set-up failed. {words}", topic=provider + without_ids)
     if what.code not in SAFE_WITHOUT_DETAIL:
         return fault.saying(problem("host problem"))
     detail = "" if what.code in WITH_SERVERS_WORDS else WITHHELD
     return fault.saying(problem(what.code, **what.values | {"detail": detail}))
+
+
+def for_the_host(what: Problem, key_variable: str) -> str:
+    """The host's key is in a setting, so the advice to paste another does not hold."""
+    return f"{what.what}: check {key_variable}." if what.code in ("bad key", "odd key") else what.text
 
 
 def on_their_own_key(fault: Fault, provider: str, hosts_url: str) -> Fault:

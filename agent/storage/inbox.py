@@ -21,7 +21,7 @@ Incoming = tuple[str, bytes | IO[bytes]]  # A file's name and content.
 class Reader(Protocol):
     """What makes attached files usable by tools. tools/support/attachments.py is one."""
 
-    def attach(self, name: str, source: Path, context: ToolContext) -> Attachment: ...
+    def attach(self, name: str, source: Path, context: ToolContext, among: int) -> Attachment: ...
 
     def reread(self, name: str, encoding: str, context: ToolContext) -> Attachment: ...
 
@@ -115,7 +115,7 @@ class Reading:
             return self.reader.reread(upload.name, upload.encoding, self.context)
         if not holds(upload, self.context):
             return Attachment(upload.name, f"{upload.name} is missing. Attach it again.", failed=True)
-        return self.reader.attach(upload.name, _place(upload, self.context), self.context)
+        return self.reader.attach(upload.name, _place(upload, self.context), self.context, len(self.uploads))
 
 
 def _place(upload: Upload, context: ToolContext) -> Path:

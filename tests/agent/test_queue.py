@@ -44,11 +44,11 @@ def slow_reader():
     """Reads files for real, but holds slow.txt until `go` is set."""
     reader = SimpleNamespace(detach=attachments.detach, reached=threading.Event(), go=threading.Event())
 
-    def attach(name, data, context):
+    def attach(name, *others):
         if name == "slow.txt":
             reader.reached.set()
             reader.go.wait(20)
-        return attachments.attach(name, data, context)
+        return attachments.attach(name, *others)
 
     reader.attach = attach
     return reader

@@ -112,3 +112,18 @@ def test_an_upload_waits_on_disk_and_goes_with_its_chip_or_its_tab(model, own_ap
     until(lambda: len(waiting()) == 1)
     tab.close()
     until(lambda: not waiting())
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_arrow_sends_a_message_with_several_refused_files(app, visit, proxy, tmp_path, width):
+    phone = {"has_touch": True, "is_mobile": True} if width < 500 else {}
+    visitor = visit(proxy(app.url), viewport={"width": width, "height": 700}, **phone)
+    visitor.settle()
+    choose(visitor, tmp_path, {f'"{number}".txt': 6 for number in range(23)})
+    expect(visitor.locator("[data-testid=stFileChip][aria-invalid]")).to_have_count(3)
+    visitor.box.fill("x")
+    visitor.get_by_test_id("stChatInputSubmitButton").click()
+    expect(visitor.get_by_text("A message can have 20 files")).to_be_in_viewport(ratio=1)
+    expect(visitor.box).to_have_value("x")
+    assert "%22" not in visitor.main.inner_text()
+    expect(visitor.get_by_test_id("stChatInputSubmitButton")).to_be_enabled()

@@ -7,8 +7,11 @@ from urllib.parse import unquote
 import pytest
 
 from tests.browser_rig import ROOT, free_port
+from tests.pages.tab import text_of
 from tests.scripted.model import call
 from vitrina.agent.hosting import host_log
+from vitrina.agent.hosting.access import OWNER
+from vitrina.ui.render.export_in_child import exported
 
 HAIKU = "claude-haiku-5-5"
 LENDING = {
@@ -142,3 +145,22 @@ def test_the_log_says_why_someone_is_a_visitor(visit, caplog, sees_nothing_priva
     sees_nothing_private(visit(VITRINA_MODE=""))
     visit(VITRINA_MODE="")
     assert caplog.text.count("through a proxy, a tunnel or Docker") == 1
+
+
+def test_a_visitor_exports_and_imports_through_a_child_what_the_owner_would(model, visit):
+    tab = visit(**LENDING)
+    tab.ask(model.play({"calls": [call("run_python", code="6 * 7")]}, "Line\u2028and **more** 😀"))
+    chat = tab.app.session_state.session.chat
+    for form in ("html", "md"):
+        assert exported(form, "Título", chat.entries, chat.access) == exported(form, "Título", chat.entries, OWNER)
+    tab.import_chat(tab.exported())
+    assert tab.app.session_state.session.chat is not chat and tab.app.session_state.session.chat.entries == chat.entries
+
+
+@pytest.mark.parametrize(
+    ("entries", "said"), [("[1]", "damaged at"), (f"[{'[],' * 1_000_000}[]]", "too complex")], ids=["damaged", "dense"]
+)
+def test_a_visitors_bad_import_names_its_cause(visit, entries, said):
+    tab = visit(**LENDING)
+    tab.import_chat(f'{{"format": "vitrina-chat", "version": 2, "entries": {entries}}}'.encode())
+    assert said in text_of(tab.dialog)

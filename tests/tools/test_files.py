@@ -1,4 +1,5 @@
 import time
+import tracemalloc
 from dataclasses import replace
 
 import psutil
@@ -8,7 +9,7 @@ from vitrina import File, ToolContext, ToolError
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
 from vitrina.tools.files import list_directory, read_file, search_files, write_file
-from vitrina.tools.support import text_files, workspace
+from vitrina.tools.support import text_files
 
 LOG = "sample-server.log"
 MARKED = f"{LOG} (invented sample)"
@@ -207,12 +208,27 @@ def test_a_write_that_would_not_work_everywhere_is_refused(run, context, path):
 
 
 def test_a_visitor_cannot_write_past_the_workspace_limit(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "vitrina.agent.hosting.limits.VISITOR_WORKSPACE_BYTES", workspace.SAMPLE_LOG.stat().st_size + 1000
-    )
+    monkeypatch.setattr("vitrina.agent.hosting.limits.VISITOR_WORKSPACE_BYTES", 1000)
     visitor = ToolContext(tmp_path / "visitor", Access())
     assert [run(write_file, visitor, path=path, content="x" * 600).status for path in "aab"] == [
         "done",
         "done",
         "failed",
     ]
+
+
+def test_reading_a_file_of_one_long_line_never_holds_it_whole(run, context):
+    (context.workspace / "a.txt").write_text("😀" + "x" * 10_000_000 + "\nsecond", "utf-8")
+    run(read_file, path="a.txt", start_line=2)
+    tracemalloc.start()
+    first, second = run(read_file, path="a.txt"), run(read_file, path="a.txt", start_line=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "line cut" in first.text + first.full and second.text.endswith("2: second") and peak < 15_000_000
+
+
+def test_a_long_file_gets_a_true_diff(run):
+    lines = [f"line {number}" for number in range(1000)]
+    run(write_file, path="a.txt", content="\n".join(lines))
+    diff = run(write_file, path="a.txt", content="\n".join([*lines, "more"])).displays[0].text
+    assert diff.endswith(" line 999\n+more") and "line 500" not in diff

@@ -12,7 +12,12 @@ from vitrina.agent.displays import Display, Note
 from vitrina.agent.errors import Refused
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
-from vitrina.agent.hosting.limits import FILE_BYTES, IMAGE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES, VISITOR_IMAGE_BYTES
+from vitrina.agent.hosting.limits import (
+    FILE_BYTES,
+    LOG_BYTES,
+    VISITOR_FILE_BYTES,
+    image_bytes,
+)
 from vitrina.agent.transcript import Attachment
 from vitrina.tools.support import charsets, unreadable, workspace
 from vitrina.tools.support.decoding import BLOCK, plain
@@ -51,8 +56,11 @@ def refused(name: str, why: str) -> Attachment:
     return Attachment(name, f"{name} was not attached. {why}", failed=True)
 
 
-def attach(name: str, source: Path, context: ToolContext) -> Attachment:
-    """Copy a file to the workspace and make it usable. Bad input gives a `failed` attachment, and leaves nothing."""
+def attach(name: str, source: Path, context: ToolContext, among: int = 1) -> Attachment:
+    """Copy a file to the workspace and make it usable. Bad input gives a `failed` attachment, and leaves nothing.
+
+    `among` is how many files its message has.
+    """
     name = workspace.safe_name(name)
     try:
         if (size := source.stat().st_size) > size_limit(name, context.access):
@@ -61,7 +69,7 @@ def attach(name: str, source: Path, context: ToolContext) -> Attachment:
             raise ToolError("It is empty.")
         place, new = _save(name, source, context)
         try:
-            file = _read(place, context)
+            file = _read(place, context, among)
         except BaseException:
             if new:
                 place.unlink()
@@ -125,11 +133,11 @@ def _cause(error: Exception, context: ToolContext) -> str:
     return f"Reading it raised {repr(error) if context.access.owner else type(error).__name__}."
 
 
-def _read(place: Path, context: ToolContext) -> Attachment:
+def _read(place: Path, context: ToolContext, among: int = 1) -> Attachment:
     """Make a saved file usable. The summary goes on from the file's name, as in "was read as…"."""
     suffix = place.suffix.lower()
     if suffix in IMAGE_SUFFIXES:
-        return _read_image(place, context)
+        return _read_image(place, context, among)
     if suffix in documents.PACKED:
         return _read_document(place, "", context)
     try:
@@ -180,8 +188,8 @@ def _with_encoding(file: Attachment, place: Path, encoding: str, context: ToolCo
     return replace(file, summary=summary, displays=(*file.displays, *displays), encoding=encoding)
 
 
-def _read_image(place: Path, context: ToolContext) -> Attachment:
-    job = {"path": str(place.absolute()), "most_bytes": IMAGE_BYTES if context.access.owner else VISITOR_IMAGE_BYTES}
+def _read_image(place: Path, context: ToolContext, among: int) -> Attachment:
+    job = {"path": str(place.absolute()), "most_bytes": image_bytes(context.access, among)}
     image = submit(run_job(IMAGE_READER, job, context.access, IMAGE_SECONDS, "Scale it down.")).result()
     how = f"was read as {image['how']}. It goes to models that take images."
     return Attachment(place.name, how, image=Image(image["media_type"], image["data"]))

@@ -7,7 +7,7 @@ import base64
 import io
 from typing import Any
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from vitrina import ToolError
 
@@ -22,13 +22,15 @@ def run(path: str, most_bytes: int) -> dict[str, Any]:
     too_large = ToolError(f"The image has over {PIXELS // 1_000_000} million pixels. Scale it down.")
     try:
         with Image.open(path, formats=FORMATS) as original:
-            how = f"a {original.format} image of {original.width} × {original.height} pixels"
-            if getattr(original, "n_frames", 1) > 1:
-                how += ", first frame only"
-            longest = max(original.size)
+            size = original.size
             original.draft("RGB", _fitted(original.size, SIDE))  # A JPEG can be decoded small, whatever its size.
             if original.width * original.height > PIXELS:
                 raise too_large
+            sideways = original.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            width, height = size[::-1] if sideways else size
+            how = f"a {original.format} image of {width} × {height} pixels"
+            if getattr(original, "n_frames", 1) > 1:
+                how += ", first frame only"
             picture = _narrowed(original)
             picture.getexif().update(original.getexif())
             original.close()  # Leaving the block would not free its pixels.
@@ -39,14 +41,16 @@ def run(path: str, most_bytes: int) -> dict[str, Any]:
 
     picture = ImageOps.exif_transpose(picture)
     side = SIDE
-    kinds = ["JPEG"] if original.format == "JPEG" else ["PNG", "JPEG"]  # PNG keeps small print sharp.
+    ways = [("JPEG", 85), ("JPEG", 55)]  # Small print survives a lower quality better than it does fewer pixels.
+    if original.format != "JPEG":
+        ways.insert(0, ("PNG", 0))
     while True:
         picture.thumbnail((side, side))
         picture.info.clear()
-        scaled = f", scaled to {picture.width} × {picture.height}" if max(picture.size) < longest else ""
-        for kind in kinds:
+        scaled = f", scaled to {picture.width} × {picture.height}" if max(picture.size) < max(size) else ""
+        for kind, quality in ways:
             saved = io.BytesIO()
-            picture.save(saved, kind, quality=85)
+            picture.save(saved, kind, quality=quality)
             if saved.tell() <= most_bytes:
                 data = base64.b64encode(saved.getvalue()).decode()
                 return {"media_type": f"image/{kind.lower()}", "data": data, "how": how + scaled}

@@ -18,6 +18,7 @@ from vitrina.agent.hosting.access import OWNER
 from vitrina.agent.live_updates import until_idle
 from vitrina.agent.mcp import Connections
 from vitrina.agent.providers import fallbacks
+from vitrina.agent.providers.for_visitors import for_the_host
 from vitrina.agent.storage.connection import Database, Unavailable
 from vitrina.agent.transcript import Json, last_setup
 from vitrina.tools import catalog
@@ -98,9 +99,11 @@ def _try_model(model: str) -> bool:
     try:
         agent = Agent(model, [secret_number], max_steps=3, max_seconds=SECONDS, reader=attachments)
         answer = agent.ask("Call secret_number and tell me the number.")
-    except (Fault, Refused) as error:
-        slow = isinstance(error, Fault) and error.problem.code == "time limit"
-        return _report(False, model, SLOW.format(seconds=SECONDS) if slow else str(error))
+    except Refused as refusal:
+        return _report(False, model, str(refusal))
+    except Fault as fault:
+        why = for_the_host(fault.problem, agent.equipment.client.credentials.key_variable)
+        return _report(False, model, SLOW.format(seconds=SECONDS) if fault.problem.code == "time limit" else why)
     if number not in answer.replace(",", ""):
         return _report(False, model, NOT_FROM_TOOL.format(answer=html.opening(answer, 200, 1)))
     _report(True, model, f"{agent.chat.turn.replies[-1].model} called a tool and answered from its result.")

@@ -6,6 +6,7 @@ class Box {
   unheard = [];  // the messages that were sent, and that the server has not counted yet
   returned = new Set();
   held = false;  // the person pressed Send while the page was not listening
+  clicking = false;  // we are pressing Send for them
 
   constructor(listening) {
     const sending = event => {
@@ -13,10 +14,10 @@ class Box {
         this.held = true;
         event.preventDefault();
         event.stopPropagation();
-      } else if (!part("stChatInputSubmitButton").disabled) {
+      } else if (!part("stChatInputSubmitButton").disabled && !this.clicking) {
         const message = { text: this.field.value };
         this.unheard.push(message);
-        this.nameFailedUploads();
+        this.nameFailedUploads(event);
         // On a touch screen, Enter may only have begun a new line.
         this.field.addEventListener("input", () => {
           if (this.field.value.length > message.text.length) this.unheard = this.unheard.filter(x => x !== message);
@@ -45,7 +46,7 @@ class Box {
 
   // Streamlit leaves out a file that is too large or did not upload, and the server never hears of it.
   // So its name and Streamlit's reason travel at the end of the message's text.
-  nameFailedUploads() {
+  nameFailedUploads(event) {
     const chips = document.querySelectorAll('[data-testid="stChatInput"] [data-testid="stFileChip"][aria-invalid]');
     const notes = [...chips].map(chip => {
       const name = chip.querySelector('[data-testid="stFileChipName"]').title;
@@ -53,6 +54,14 @@ class Box {
     }).join("");
     if (!notes) return;
     this.write(this.field.value + notes);
+    if (event.type === "click") {  // a longer text replaces the button, and the person's click would go with it
+      event.stopPropagation();
+      setTimeout(() => {
+        this.clicking = true;
+        part("stChatInputSubmitButton").click();
+        this.clicking = false;
+      });
+    }
     setTimeout(() => {  // on a touch screen, Enter may not have sent the message
       if (this.field?.value.includes(notes)) this.write(this.field.value.replace(notes, ""));
     });

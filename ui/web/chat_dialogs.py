@@ -70,7 +70,7 @@ def _export_buttons(chat: Chat) -> None:
 
 @st.dialog("Import a chat", on_dismiss=dialogs.close)
 def import_chat(session: Session) -> None:
-    uploads, most = current_tab().uploads, transfer.IMPORT_BYTES if session.access.owner else limits.VISITOR_CHAT_BYTES
+    uploads, most = current_tab().uploads, transfer.IMPORT_BYTES if session.access.owner else limits.VISITOR_FILE_BYTES
 
     def open_copy(file: IO[bytes]) -> None:
         data = file.read(most + 1)

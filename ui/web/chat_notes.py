@@ -26,7 +26,8 @@ def blocks(session: Session) -> list[Markup]:
             text += " A call that you allow waits until that has been saved."
         drawn.append(html.note(text, "warning"))
     if session.notice and chat.state.begun:  # the welcome screen shows it at the top instead
-        drawn.append(html.note(session.notice, "error"))
+        # Without a turn, the page does not scroll to its end.
+        drawn.insert(len(drawn) if chat.entries else 0, html.note(session.notice, "error"))
     return [html.join(drawn)] if drawn else []
 
 

@@ -20,6 +20,7 @@ def _keep() -> None:
     if message.text in tab.sent_by_timer:
         tab.sent_by_timer.remove(message.text)
     else:
-        tab.pending.append(Typed(message.text, [(file.name, tab.uploads.take(file)) for file in message.files]))
+        files = [(file.name.replace("%22", '"'), tab.uploads.take(file)) for file in message.files]  # as forms quote
+        tab.pending.append(Typed(message.text, files))
     if in_timer_run():
         tab.sent_by_timer.append(message.text)

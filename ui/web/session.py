@@ -216,7 +216,7 @@ class Session:
         except Refused as refusal:
             self.returned = {new_id(): text}
             kept = self._keep_files(message.files)
-            raise Refused(refusal if kept else f"{refusal} Attach your files again, too.") from None
+            raise Refused(refusal if kept else f"{refusal} The files that you just attached were not kept.") from None
         finally:
             for _, file in message.files:
                 file.close()

@@ -51,8 +51,10 @@ def key_fields(session: Session, place: str) -> None:
         hint = "Paste a key"
         if choices.access.owner and as_host and client.configured:
             hint = "Already set up"
-        elif client.credentials.sponsored and not client.missing:
-            hint = "The host pays" if place == "sidebar" else "Paste a key of your own"
+        elif place == "retry":
+            hint = f"Paste your {provider.label} key, then Retry"
+        elif client.credentials.sponsored and _model_id(session) in client.known_models:
+            hint = "The host pays"
         secret = {"type": "password", "placeholder": hint, "autocomplete": "off"}
         keep = partial(choices.set_key, session.chat, name)
         typed_field("API key", f"{place} key.{name}", choices.keys.get(name, ""), keep, **secret)

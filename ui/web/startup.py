@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 
 import streamlit as st
+from streamlit.errors import StreamlitSecretNotFoundError
 
 from vitrina.agent import settings
 from vitrina.agent.hosting import host_log, mistakes
@@ -20,8 +21,13 @@ WHY_A_VISITOR = (
 def prepare() -> None:
     if "session" in st.session_state:
         return
-    if st.secrets.load_if_toml_exists():
+    try:
         settings.adopt(st.secrets.to_dict())
+    except StreamlitSecretNotFoundError as error:
+        if error.error_id != "no-secrets-found":  # They might have said that this copy is public.
+            host_log.tell(f"The app is closed until its secrets can be read. {error}")
+            st.error("This app's settings cannot be read, so it is closed. Its log says why.")
+            st.stop()
     _log_mistakes(tuple(item for item in os.environ.items() if item[0].startswith("VITRINA_")))
     if not (current_tab().access.owner or os.environ.get("VITRINA_MODE", "").strip()):
         host_log.tell(WHY_A_VISITOR)

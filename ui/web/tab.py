@@ -67,6 +67,7 @@ def current_tab() -> Tab:
     if "tab" not in st.session_state:
         # Streamlit reports a loopback peer as None. With no browser there is no Host header either, so no owner.
         peer = st.context.ip_address if isinstance(st.context.ip_address, str) else "127.0.0.1"
+        st.secrets.load_if_toml_exists()  # VITRINA_MODE may be among secrets that have been mended since the start.
         access = judge(peer, st.context.headers, st.get_option("server.port"))
         id = context.session_id if (context := get_script_run_ctx()) else ""
         st.session_state.tab = tabs[id] = Tab(id, access, Uploads(access))

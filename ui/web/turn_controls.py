@@ -49,7 +49,7 @@ def _at_a_pause(session: Session, chat: Chat, turn: Turn) -> None:
 def _after_the_end(session: Session, chat: Chat, turn: Turn) -> None:
     at, resume = turn.position, session.later(chat.resume, turn.position, session.choices)
     failed = turn.halt is not None and turn.halt.reason == "fault"
-    if turn.halt:
+    if turn.halt and chat.room > 0:
         st.button("Retry" if failed else "Continue", f"resume.{at}", type="primary", on_click=resume)
     if not failed:
         retry = session.later(_redo, session, chat, turn, turn.user.text, turn.tour)

@@ -50,6 +50,8 @@ def test_a_call_waits_its_turn_for_longer_than_any_time_limit(model, bench, busy
     assert bench.chat.run._limit._left == used and bench.chat.run._limit._deadline.when() is None
     busy_server()
     assert bench.settle().answer == "Done." and bench.texts == ["worked"]
+    (reply, _), (result,) = bench.chat.turn.replies, bench.chat.turn.results.values()
+    assert result.at > reply.at + 0.4  # Its time begins after the wait.
 
 
 def test_a_time_limit_goes_on_after_the_wait(busy_server):
@@ -122,3 +124,10 @@ def test_stopping_at_any_moment_neither_loses_a_slot_nor_makes_one(seed):
 
     submit(everyone()).result(20)
     assert max(most) == limits.ALL_VISITORS_CHILDREN
+
+
+def test_a_call_that_is_stopped_while_it_waits_did_not_run(model, bench, busy_server):
+    bench.chat.send(model.play({"calls": [call("work")]}), bench.agent(tools=[work]))
+    until(lambda: bench.chat.run.scheduler.waiting and bench.chat.turn.calls)
+    bench.chat.stop()
+    assert bench.texts == ["Stopped before it ran."]

@@ -122,3 +122,15 @@ def test_only_a_turn_that_the_host_pays_for_pauses_when_its_tab_has_gone(model, 
         chat.attended_at = monotonic()
         chat.resume(chat.position, actor)
     assert bench.settle().answer == "Also answered."
+
+
+def test_a_message_that_fills_its_chat_still_gets_its_answer(model, bench, visitor, monkeypatch):
+    monkeypatch.setattr(limits, "VISITOR_CHAT_BYTES", 1000)
+    bench.chat.send(model.play("Answered.") + " word" * 500, visitor())
+    assert bench.settle().answer == "Answered." and bench.chat.room < 0
+
+
+def test_the_images_of_one_message_always_fit_in_a_chat():
+    for files in range(1, limits.VISITOR_MESSAGE_FILES + 1):
+        assert files * limits.image_bytes(ANA, files) * 4 / 3 < limits.VISITOR_CHAT_BYTES
+    assert limits.image_bytes(ANA, 3) == limits.image_bytes(OWNER, 100) == limits.IMAGE_BYTES

@@ -5,6 +5,8 @@ import gc
 import weakref
 
 import psutil
+import pytest
+from httpcore2._backends.anyio import AnyIOStream
 
 from tests.scripted.model import WIRES, until
 from tests.tools.web_stubs import Reply, Server
@@ -42,6 +44,7 @@ def test_over_a_hundred_streams_run_at_once_and_leave_nothing_behind(model, rela
     until(lambda: not sockets_to(url))
     clients = [weakref.ref(agent.equipment.client._sdk.result()) for agent in agents]
     agents.clear()
+    gc.unfreeze()  # They may have been alive when an SDK was imported.
     until(lambda: gc.collect() >= 0 and not any(client() for client in clients), 10)
 
 
@@ -54,3 +57,14 @@ def test_people_share_a_connection_but_no_key_or_cookie(monkeypatch):
             submit(providers.client_for("openai", Access(user=name), name).models()).result()
     sent = [(request.headers["Authorization"], request.headers["Cookie"]) for request in server.requests]
     assert sent == [("Bearer ana", None), ("Bearer ben", None)]
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_in_a_crowd_words_are_read_in_bursts_and_none_is_lost(model, monkeypatch, wire):
+    reads, read = [], AnyIOStream.read
+    monkeypatch.setattr(AnyIOStream, "read", lambda *arguments, **more: reads.append(1) or read(*arguments, **more))
+    monkeypatch.setattr(pools, "CROWD", 0)
+    monkeypatch.setattr(pools, "READS_A_SECOND_IN_ALL", 10)
+    words = [f"{number} " for number in range(100)]
+    assert Agent(f"{wire}:scripted").ask(model.play({"text": words, "rate": 500})).split() == "".join(words).split()
+    assert len(reads) < 50

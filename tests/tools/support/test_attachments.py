@@ -147,6 +147,7 @@ def test_a_large_photo_is_scaled_turned_upright_and_loses_its_metadata(context):
     exif[0x0112], exif[0x010F] = 6, "Camera maker"
     attachment = attach("photo.jpg", picture("JPEG", (4000, 2000), exif=exif), context)
     assert opened(attachment).size == (784, 1568) and not opened(attachment).getexif()
+    assert "2000 × 4000 pixels, scaled to 784 × 1568" in attachment.summary
 
 
 def test_a_noisy_image_is_stored_at_a_modest_size(context):

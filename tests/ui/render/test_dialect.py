@@ -3,7 +3,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from vitrina.ui.render.markdown import render
+from vitrina.ui.render.markdown import Prose, render
 
 
 def page(text):
@@ -121,3 +121,14 @@ def test_deep_nesting_loses_nothing(mark):
 def test_thousands_of_marks_that_never_close_lose_no_word(piece):
     text = page(f"{piece * 2400} first\n\n|a|\n|-|\n{piece * 2400} last").text
     assert "first" in text and "last" in text
+
+
+def test_a_bare_web_or_mail_address_is_a_link():
+    links = [page(text).a["href"] for text in ("See HTTPS://a.test/b.", "Write to mailto:ana@example.com")]
+    assert links == ["HTTPS://a.test/b", "mailto:ana@example.com"]
+
+
+def test_a_text_with_too_much_formatting_is_shown_whole_as_it_was_written():
+    text = "- <b>item</b>\n" * 20_000
+    assert render(text) == "".join(Prose().segments(text, finished=False))
+    assert page(text).select_one(".v-text").text == text and not page(text).select("li, b")
