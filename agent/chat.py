@@ -312,7 +312,8 @@ class Chat(Conversation):
             self._equipment = None
         else:
             self._change(paused=self.position)
-        if self.turn.over and not self.turn.halt and self.queue and self._actor:  # only an answer moves the queue on
+        answered = self.turn.over and not self.turn.halt  # only an answer moves the queue on
+        if answered and self.queue and self._actor and not self.why_full():
             self._start(self.queue[0], self._actor)
         else:
             self._set_busy(False)

@@ -3,20 +3,18 @@
 import asyncio
 import math
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
-from vitrina.agent.chat import Chat
+from vitrina.agent.chat import Chat, busy_chats
 from vitrina.agent.retries import RetryingModel
 from vitrina.agent.transcript import Reply, Result, Turn
 
 FRAME_SECONDS = 1 / 15  # for more of the same text; anything else is drawn at once
-FRAMES_A_SECOND_IN_ALL = 400  # shared among watchers, so that a crowd gets fewer frames and not later ones
+CROWD_FRAME_SECONDS = 0.025  # times the root of the answers under way: a crowd gets fewer frames, and not later ones
 QUIET_SECONDS = 0.25
 PATIENT_SECONDS = 5  # after this, the person is told how long they have waited for the model
-
-_watchers: set[Callable[[bool], None]] = set()
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def frames(*chats: Chat) -> Generator[bool]:
         if urgent:
             urgent_change.set()
 
-    groups = [_watchers, *(chat.watchers for chat in chats)]
+    groups = [chat.watchers for chat in chats]
     for group in groups:
         group.add(wake)
     try:
@@ -88,7 +86,7 @@ def frames(*chats: Chat) -> Generator[bool]:
             yield True
             if not busy:
                 return
-            urgent_change.wait(max(FRAME_SECONDS, len(_watchers) / FRAMES_A_SECOND_IN_ALL))
+            urgent_change.wait(max(FRAME_SECONDS, CROWD_FRAME_SECONDS * math.sqrt(_streams())))
             next_second = monotonic() + 1
             while not changed.wait(QUIET_SECONDS):
                 if monotonic() >= next_second and any(_status(run.model) for chat in chats if (run := chat.run)):
@@ -97,6 +95,10 @@ def frames(*chats: Chat) -> Generator[bool]:
     finally:
         for group in groups:
             group.discard(wake)
+
+
+def _streams() -> int:
+    return sum(bool((run := chat.run) and run.model.heard_at) for chat in busy_chats.copy())
 
 
 async def until_idle(chat: Chat) -> None:

@@ -21,7 +21,7 @@ from vitrina.agent.hosting.limits import ALL_VISITORS_RUNS
 
 CASES = ("streaming",)
 APPS = (OURS, "streamlit")
-CROWDS = (5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100, 110, 130, 160, 200)
+CROWDS = (5, 10, 15, 20, 30, 50, 75, 100, 125, 150, 200)
 RATE, WORDS, SPREAD_SECONDS, MOST_DELAY_MS = 50, 750, 5, 500
 NUMBERED = re.compile(r"zq(\d+)z")
 

@@ -4,6 +4,7 @@ A pool holds no key and no cookie: those travel with each request. It is closed 
 """
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -22,8 +23,8 @@ IDLE_CONNECTIONS = 20
 IDLE_SECONDS = 5
 EVENT_BYTES = 2 * MB  # from a server that a visitor named: one event of a stream, or a body that is read whole
 STREAM_BYTES = 40 * MB
-CROWD = 25  # With more streams than this, they are read in bursts.
-READS_A_SECOND_IN_ALL = 330
+CROWD = 15  # With more streams than this, they are read in bursts.
+BURST_SECONDS = 0.028  # Times the root of their number. It is just over a frame, so each burst is drawn at once.
 
 # "any" and "public" use the host's proxy, if it has one. "public" reaches no private address. "local" is for loopback.
 Reach = Literal["any", "public", "local"]
@@ -134,7 +135,7 @@ class _Body(httpx2.AsyncByteStream):
         async def read(most: int, timeout: float | None = None) -> bytes:
             nonlocal last
             if (streams := sum(pool.borrowed for pool in _pools.values())) > CROWD:
-                await asyncio.sleep(last + streams / READS_A_SECOND_IN_ALL - monotonic())
+                await asyncio.sleep(last + BURST_SECONDS * math.sqrt(streams) - monotonic())
             last = monotonic()
             return bytes(await type(socket).read(socket, most, timeout))
 

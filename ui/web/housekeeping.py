@@ -18,6 +18,7 @@ from vitrina.ui.web.tab import current_tab, every_tab, tabs
 
 ROUND_SECONDS = 2
 GONE_TABS = 32  # A class that loses its Wi-Fi for a moment can come back to its sessions.
+FEW = 15  # With more answers under way, a pause to collect garbage would make them late.
 OPEN_FILES = 16_384  # A tab takes four, and each waiting upload one.
 
 
@@ -52,10 +53,12 @@ def _keep_house() -> None:
     while True:
         sleep(ROUND_SECONDS)
         try:
+            waiting = sum(tab.is_waiting for tab in every_tab())
             if runtime.exists() and _close_gone_tabs():
                 untidy = True
-                memory.give_back()
-            elif untidy and not any(tab.is_waiting for tab in every_tab()):
+                if waiting < FEW:
+                    memory.give_back()
+            elif untidy and not waiting:
                 untidy = False
                 memory.give_back(thoroughly=True)
         except Exception:

@@ -13,6 +13,7 @@ _glibc: Any = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 def tune() -> None:
     """By default, glibc keeps a pool for nearly every thread, and holds on to freed blocks of up to 32 MB."""
+    gc.set_threshold(5000)  # Python's default scans every live object many times a second in a crowd.
     if _glibc:
         _glibc.mallopt(M_ARENA_MAX, 2)
         _glibc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)

@@ -54,6 +54,6 @@ def _emptied(request: Request, tab: Tab | None, id: str) -> tuple[Scope, Receive
         body = f"--{boundary}\r\nContent-Disposition: {named}\r\n\r\n\r\n--{boundary}--\r\n"
         return {"type": "http.request", "body": body.encode("latin-1")}
 
-    headers = [(name, value) for name, value in request.headers.raw if not name.startswith(b"content-")]
+    headers = [(name, value) for name, value in request.headers.raw if name != b"content-type"]
     headers.append((b"content-type", f"multipart/form-data; boundary={boundary}".encode()))
     return {**request.scope, "headers": headers}, receive

@@ -134,3 +134,10 @@ def test_the_images_of_one_message_always_fit_in_a_chat():
     for files in range(1, limits.VISITOR_MESSAGE_FILES + 1):
         assert files * limits.image_bytes(ANA, files) * 4 / 3 < limits.VISITOR_CHAT_BYTES
     assert limits.image_bytes(ANA, 3) == limits.image_bytes(OWNER, 100) == limits.IMAGE_BYTES
+
+
+def test_a_queue_waits_once_its_chat_is_full(model, bench, visitor, monkeypatch):
+    monkeypatch.setattr(limits, "VISITOR_CHAT_BYTES", 10_000)
+    bench.chat.send(model.play({"text": "Long" * 5000, "wait": 0.2}), visitor())
+    bench.chat.send(queued := model.play("Never."), visitor())
+    assert bench.settle().answer.startswith("Long") and len(bench.chat.queue) == 1 and model.seen(queued) == []

@@ -64,7 +64,7 @@ def test_in_a_crowd_words_are_read_in_bursts_and_none_is_lost(model, monkeypatch
     reads, read = [], AnyIOStream.read
     monkeypatch.setattr(AnyIOStream, "read", lambda *arguments, **more: reads.append(1) or read(*arguments, **more))
     monkeypatch.setattr(pools, "CROWD", 0)
-    monkeypatch.setattr(pools, "READS_A_SECOND_IN_ALL", 10)
+    monkeypatch.setattr(pools, "BURST_SECONDS", 0.1)
     words = [f"{number} " for number in range(100)]
     assert Agent(f"{wire}:scripted").ask(model.play({"text": words, "rate": 500})).split() == "".join(words).split()
     assert len(reads) < 50
