@@ -5,7 +5,7 @@ import atexit
 import os
 import threading
 from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import wraps
@@ -32,8 +32,16 @@ class PerProcess(Generic[T]):
         return self._values[process]
 
 
+class _ThreadForEach(ThreadPoolExecutor):
+    """For libraries that use the loop's executor. A pool's threads would stay for good."""
+
+    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return _on_a_thread(function, *args, **kwargs)
+
+
 def _start_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(_ThreadForEach())
     threading.Thread(target=loop.run_forever, name="vitrina-loop", daemon=True).start()
     return loop
 
@@ -70,6 +78,10 @@ def on_loop(function: Callable[P, T]) -> Callable[P, T]:
 
 async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking code on a thread of its own. If it hangs, it holds up neither other calls nor the app's exit."""
+    return await asyncio.wrap_future(_on_a_thread(function, *args, **kwargs))
+
+
+def _on_a_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -82,7 +94,7 @@ async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwar
             future.set_exception(error)
 
     threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
-    return await asyncio.wrap_future(future)
+    return future
 
 
 @contextmanager

@@ -78,7 +78,6 @@ def certificates() -> ssl.SSLContext:
 
 
 async def public_addresses(host: str, port: int) -> list[str]:
-    # The event loop's own getaddrinfo has a small thread pool, which a few slow names would block for every user.
     found = await in_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(info[4][0]) for info in found))
     if not all(map(is_public, addresses)):
