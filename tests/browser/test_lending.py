@@ -37,6 +37,7 @@ def test_a_full_server_says_so_and_a_lent_turn_pauses_only_when_its_tab_has_gone
     second = tab.beside()
     second.sees("The server is full")
     until(lambda: len(model.seen(play)) == 2)
+    expect(tab.page).to_have_url(re.compile("chat="))
     address = tab.url
     tab.close()
     time.sleep(4.5)  # Opening the chat sooner would count as being there.

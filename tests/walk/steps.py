@@ -52,9 +52,12 @@ class Moment:
     def settle_setup(self, name, value):
         """After a choice that changes other fields too, which are then taken from the sidebar."""
         self.until(lambda: self.known.screen()["setup"][name] == value)
-        self.tab.wait_for_timeout(700)
-        self.until(lambda: self.world.held(self.chat) or not self.known.screen()["running"])
-        self.chat.setup, self.world.by_hand[name] = self.known.screen()["setup"], value
+        before, setup = {}, None
+        while setup != before:  # A provider's list of models can arrive late, and change its default.
+            self.tab.wait_for_timeout(700)
+            self.until(lambda: self.world.held(self.chat) or not self.known.screen()["running"])
+            before, setup = setup, self.known.screen()["setup"]
+        self.chat.setup, self.world.by_hand[name] = setup, value
 
 
 def step(weight, when=lambda at: True, by_hand=False):
