@@ -4,6 +4,7 @@ import gc
 import shutil
 from time import monotonic
 from types import SimpleNamespace
+from weakref import WeakSet
 
 import pytest
 
@@ -27,7 +28,7 @@ MODEL = "anthropic:claude-haiku-5-5"
 @pytest.fixture(autouse=True)
 def alone(monkeypatch):
     monkeypatch.setattr(chats, "_recent", {})
-    gc.collect()
+    monkeypatch.setattr("vitrina.agent.conversation._visitors_chats", WeakSet())  # Other tests' chats would count.
 
 
 @pytest.fixture
