@@ -12,7 +12,7 @@ from vitrina.agent.config import Config
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.problems import Problem, problem
-from vitrina.agent.storage.size import Meter, Size
+from vitrina.agent.storage.size import Meter
 from vitrina.agent.storage.state import Queued, State
 from vitrina.agent.storage.store import Record
 from vitrina.agent.tool import ToolContext
@@ -67,13 +67,11 @@ class Conversation:
         return ToolContext(self.folder, self.access, self.entries, self.deleted)
 
     @property
-    def size(self) -> Size:
-        return self.meter.read(self.state.history)
-
-    @property
     def room(self) -> float:
         """How many more bytes the transcript may take."""
-        return math.inf if self.access.owner else limits.VISITOR_CHAT_BYTES - self.size.stored
+        if self.access.owner:
+            return math.inf
+        return limits.VISITOR_CHAT_BYTES - self.meter.read(self.state.history).stored
 
     def why_full(self) -> Problem | None:
         """Why the chat may not grow, if it may not."""

@@ -75,9 +75,8 @@ def frames(*chats: Chat) -> Generator[bool]:
         if urgent:
             urgent_change.set()
 
-    groups = [chat.watchers for chat in chats]
-    for group in groups:
-        group.add(wake)
+    for chat in chats:
+        chat.watchers.add(wake)
     try:
         while True:
             urgent_change.clear()
@@ -93,8 +92,8 @@ def frames(*chats: Chat) -> Generator[bool]:
                     break  # the status counts seconds
                 yield False
     finally:
-        for group in groups:
-            group.discard(wake)
+        for chat in chats:
+            chat.watchers.discard(wake)
 
 
 def _streams() -> int:

@@ -126,9 +126,11 @@ class CallScheduler:
         """The result, cut to its start if the whole would take a visitor's chat past its limit."""
         if self.chat.access.owner:
             return result
-        if len(dump_entry(result).encode()) > max(self.chat.room - self._untaken_bytes, 2 * CUT_CHARACTERS):
+        size = len(dump_entry(result).encode())
+        if size > max(self.chat.room - self._untaken_bytes, 2 * CUT_CHARACTERS):
             result = replace(result, text=result.text[:CUT_CHARACTERS] + CUT, full="", displays=())
-        self._untaken_bytes += len(dump_entry(result).encode())
+            size = len(dump_entry(result).encode())
+        self._untaken_bytes += size
         return result
 
     @property

@@ -12,9 +12,9 @@ _glibc: Any = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def tune() -> None:
-    """By default, glibc keeps a pool for nearly every thread, and holds on to freed blocks of up to 32 MB."""
+    """Set the garbage collector and the allocator up for a server with many threads."""
     gc.set_threshold(5000)  # Python's default scans every live object many times a second in a crowd.
-    if _glibc:
+    if _glibc:  # By default it keeps a pool for nearly every thread, and holds on to freed blocks of up to 32 MB.
         _glibc.mallopt(M_ARENA_MAX, 2)
         _glibc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)
 

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from vitrina import ToolContext
 from vitrina.agent.event_loop import submit
+from vitrina.agent.hosting.limits import MB
 from vitrina.agent.storage import written_files
 from vitrina.agent.transcript import Json
 from vitrina.tools.support import workspace
@@ -14,7 +15,7 @@ from vitrina.tools.support.programs import run_job
 
 PACKED = (".pdf", ".docx")
 TEXT = (".txt", ".md", ".markdown", ".html", ".htm")
-TEXT_BYTES = 5_000_000
+TEXT_BYTES = 5 * MB
 INGEST = "vitrina.tools.support.documents.ingest"
 SECONDS = 120
 
