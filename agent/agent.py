@@ -24,7 +24,7 @@ from vitrina.agent.storage.state import State
 from vitrina.agent.tool import Tool, tool
 from vitrina.agent.transcript import Call, Decision, Turn, unrun
 
-_asking: ContextVar[tuple["Agent", ...]] = ContextVar("asking", default=())
+_asking: ContextVar[tuple[Agent, ...]] = ContextVar("asking", default=())
 
 
 class Agent:

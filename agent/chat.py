@@ -4,8 +4,6 @@ An action names what it acts on: a position, a turn, a call or a queued message.
 double click or in a second tab, the action changes nothing.
 """
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os

@@ -25,25 +25,25 @@ class Config:
     temperature: float | None = None
     max_steps: int = 10
     stepping: bool = False  # step mode
-    set_aside: dict[str, "Config"] = field(default_factory=dict)  # each earlier assistant's prompt and tools
+    set_aside: dict[str, Config] = field(default_factory=dict)  # each earlier assistant's prompt and tools
 
     def uses(self, tool: str, added: bool, small_model: bool) -> bool:
         """Whether a tool is switched on. `added` says that it is not built in."""
         usual = self.tools[:SMALL_MODEL_TOOLS] if small_model else self.tools
         return self.toggled.get(tool, tool in usual or (added and self.added_tools))
 
-    def with_tools(self, names: Iterable[str], on: bool = True) -> "Config":
+    def with_tools(self, names: Iterable[str], on: bool = True) -> Config:
         return replace(self, toggled=self.toggled | dict.fromkeys(names, on))
 
-    def with_only(self, names: Iterable[str]) -> "Config":
+    def with_only(self, names: Iterable[str]) -> Config:
         return replace(self, tools=(), added_tools=False, toggled=dict.fromkeys(names, True))
 
-    def with_role_of(self, other: "Config") -> "Config":
+    def with_role_of(self, other: Config) -> Config:
         """This set-up with another's assistant, prompt and tools."""
         role = "assistant", "system", "tools", "added_tools", "toggled"
         return replace(self, **{name: getattr(other, name) for name in role})
 
-    def switched_to(self, assistant: "Config") -> "Config":
+    def switched_to(self, assistant: Config) -> Config:
         """Change the assistant. One that was used before comes back with the prompt and tools that it had."""
         switched = self.with_role_of(self.set_aside.get(assistant.assistant, assistant))
         return replace(switched, set_aside=self.set_aside | {self.assistant: Config().with_role_of(self)})

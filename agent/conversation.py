@@ -18,7 +18,7 @@ from vitrina.agent.storage.store import Record
 from vitrina.agent.tool import ToolContext
 from vitrina.agent.transcript import Entry, Turn, last_turn
 
-_visitors_chats: WeakSet["Conversation"] = WeakSet()  # all that are in memory, saved or temporary
+_visitors_chats: WeakSet[Conversation] = WeakSet()  # all that are in memory, saved or temporary
 _listing = threading.Lock()
 
 

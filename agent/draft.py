@@ -256,6 +256,6 @@ def parsed_arguments(call: Call) -> Json | None:
     try:
         value = json.loads(call.arguments.strip() or "{}")
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None

@@ -33,6 +33,6 @@ class Fault(Exception):
         self.retry_after, self.said = retry_after, said
         super().__init__(self.problem.text)
 
-    def saying(self, what: Problem) -> "Fault":
+    def saying(self, what: Problem) -> Fault:
         """The same failure, in other words for the person."""
         return Fault(what, self.cause, self.retry_after, self.said)

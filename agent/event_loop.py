@@ -9,15 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import wraps
-from typing import Any, Generic, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 EXIT_SECONDS = 2
 
 
-class PerProcess(Generic[T]):
+class PerProcess[T]:
     """A value that is made on first use, and again in a forked child, where the parent's threads are gone."""
 
     def __init__(self, make: Callable[[], T]) -> None:
@@ -35,7 +32,7 @@ class PerProcess(Generic[T]):
 class _ThreadForEach(ThreadPoolExecutor):
     """For libraries that use the loop's executor. A pool's threads would stay for good."""
 
-    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return _on_a_thread(function, *args, **kwargs)
 
 
@@ -46,7 +43,7 @@ def _start_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-_making: dict[int, "threading.RLock"] = {}
+_making: dict[int, threading.RLock] = {}
 _loop = PerProcess(_start_loop)
 _to_cancel: PerProcess[dict[Future[None], asyncio.Task[Any]]] = PerProcess(dict)
 
@@ -58,12 +55,12 @@ def is_on_loop() -> bool:
         return False
 
 
-def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+def submit[T](work: Coroutine[Any, Any, T]) -> Future[T]:
     """Start a coroutine on the event loop, from any thread."""
     return asyncio.run_coroutine_threadsafe(work, _loop.get())
 
 
-def on_loop(function: Callable[P, T]) -> Callable[P, T]:
+def on_loop[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Make a quick function run on the event loop, whichever thread calls it, so that it needs no lock."""
 
     @wraps(function)
@@ -76,12 +73,12 @@ def on_loop(function: Callable[P, T]) -> Callable[P, T]:
     return wrapper
 
 
-async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_thread[**P, T](function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking code on a thread of its own. If it hangs, it holds up neither other calls nor the app's exit."""
     return await asyncio.wrap_future(_on_a_thread(function, *args, **kwargs))
 
 
-def _on_a_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+def _on_a_thread[**P, T](function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

@@ -39,7 +39,7 @@ def cost(model: str, usage: Usage, at: float | None = None, url: str = "") -> fl
         when = datetime.fromtimestamp(at, UTC) if at else None
         whose: Json = {"provider_id": PRICE_LISTS[provider]} if provider in PRICE_LISTS else {"provider_api_url": url}
         price = genai_prices.calc_price(tokens, name, genai_request_timestamp=when, **whose)
-    except (LookupError, ValueError, ArithmeticError, OSError):
+    except LookupError, ValueError, ArithmeticError, OSError:
         return None
     return float(price.total_price)
 

@@ -61,7 +61,7 @@ class User:
     id: str = field(default_factory=new_id)
     after: str = ""  # the id of the message before it
     tour: str = ""  # the tour that answers it, in place of the model
-    effects: tuple["Effect", ...] = ()  # only in chats from an earlier release: changes that no call explains
+    effects: tuple[Effect, ...] = ()  # only in chats from an earlier release: changes that no call explains
     kind: Literal["user"] = "user"
 
 
@@ -237,7 +237,7 @@ class Result:
     arguments: str | None = None  # what the tool was given, if the person edited the arguments
     unrun: Unrun | None = None  # why the tool gave no result
     effects: tuple[Effect, ...] = ()
-    nested: tuple["Entry", ...] = ()  # the transcript of an agent that the tool ran
+    nested: tuple[Entry, ...] = ()  # the transcript of an agent that the tool ran
     at: float = field(default_factory=time)
     seconds: float = 0
     kind: Literal["result"] = "result"

@@ -117,7 +117,7 @@ async def _stream(app, answers, read_clocks):
         visitors = [await stack.enter_async_context(visit(app.url)) for _ in answers]
         await asyncio.sleep(2)  # people typing
         read_clocks()
-        await asyncio.gather(*map(ask, range(len(answers)), visitors, answers))
+        await asyncio.gather(*map(ask, range(len(answers)), visitors, answers, strict=False))
         read_clocks()
 
 

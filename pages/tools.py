@@ -46,7 +46,7 @@ def source(tool: Tool) -> Markup:
         return html.note("The host's own source is not shown to visitors.")
     try:
         return html.code(inspect.getsource(tool.function), "python")
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return html.note("Python cannot find this tool's source.")
 
 

@@ -36,7 +36,7 @@ async def scrape_website(
         arguments = {"url": got.url, "media_type": got.media_type, "charset": got.charset, "part": part}
         try:
             page = await run_in_child(READER, arguments, context.access, READ_SECONDS, file)
-        except (TimeoutError, MemoryError, ChildProcessError):
+        except TimeoutError, MemoryError, ChildProcessError:
             raise ToolError(TOO_COMPLEX) from None
 
     # A URL that appears in a tool result needs no approval afterwards, so the one that the model wrote is not repeated.

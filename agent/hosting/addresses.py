@@ -59,7 +59,7 @@ async def send_to_public(
     for address in others:
         try:
             return await send(pinned(address))
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+        except httpx2.ConnectError, httpx2.ConnectTimeout:
             continue
     return await send(pinned(last))
 

@@ -132,7 +132,7 @@ def _entries(text: str | bytes) -> Json:
         document = json.loads(TRAILING_COMMA.sub(r"\1", text))
     except json.JSONDecodeError as error:
         raise Refused(f"This is not valid JSON ({error.msg}: line {error.lineno}). An example: {EXAMPLE}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Refused(f"This cannot be read as JSON. An example: {EXAMPLE}") from None
     match document:
         case {"mcpServers": dict(servers)} | {"servers": dict(servers)} | {"mcp": {"servers": dict(servers)}}:

@@ -24,7 +24,7 @@ SIGNATURES: dict[Any, bytes] = {
 }
 
 
-def as_output(result: "CallToolResult") -> Output:
+def as_output(result: CallToolResult) -> Output:
     texts: list[str] = []
     notes: list[str] = []  # For the model, in place of what the person is shown.
     images: list[Image] = []
@@ -93,5 +93,5 @@ def _repeats(structured: Any, texts: list[str]) -> bool:
 def _value(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

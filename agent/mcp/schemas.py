@@ -69,7 +69,7 @@ class _Rewriter:
         try:
             for step in unquote(reference).split("/")[1:]:
                 node = node[int(step) if isinstance(node, list) else step.replace("~1", "/").replace("~0", "~")]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return None
         size = self.sizes[id(node)] = self.sizes.get(id(node)) or len(json.dumps(node))
         if size > self.room:

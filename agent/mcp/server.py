@@ -117,7 +117,7 @@ class Server:
         self._link = link
         self.settled.set()
 
-    async def _open(self) -> "Link":
+    async def _open(self) -> Link:
         await in_thread(load, "vitrina.agent.mcp.link")
         from vitrina.agent.mcp.link import Link
         from vitrina.agent.mcp.tools import TRUSTED, VISITOR, make_tools
@@ -132,7 +132,7 @@ class Server:
         await link.settled.wait()
         return link
 
-    async def _connection(self) -> "Link | None":
+    async def _connection(self) -> Link | None:
         """Return the connection, after one attempt to replace it if it has ended. Parallel calls share that attempt."""
         under_way = not (self._connecting.done() or self._connecting.cancelling())
         if not under_way and (not self._link or self._link.problem):
@@ -211,7 +211,7 @@ class Server:
             raise ToolError(f"{note}\n\n{failure}" if note else failure)
         return restarts.with_note(output, note) if note else output
 
-    def _must_tell(self, link: "Link", context: ToolContext | None) -> bool:
+    def _must_tell(self, link: Link, context: ToolContext | None) -> bool:
         if self._loss_untold:
             return True
         if not context or not (link.has_session or self._ever_lost):  # Without a session, reconnecting loses nothing.

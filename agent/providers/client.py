@@ -219,7 +219,7 @@ class Client:
             self._sdk = asyncio.ensure_future(in_thread(self._connect))
         try:
             return await asyncio.shield(self._sdk)
-        except (Fault, Refused):
+        except Fault, Refused:
             raise
         except Exception as error:  # such as an address or a proxy setting that the HTTP client will not take
             raise Refused(f"{label} cannot be reached at its address ({type(error).__name__}): fix it.") from None

@@ -42,7 +42,7 @@ class Concessions:
         images = setup.images and IMAGES.name not in self.without
         return replace(setup, without=tuple(sorted(self.without)), window=window, max_tokens=max_tokens, images=images)
 
-    def plus(self, *names: str, **limits: int) -> "Concessions":
+    def plus(self, *names: str, **limits: int) -> Concessions:
         return replace(self, without=self.without | set(names), **limits)
 
 

@@ -37,7 +37,7 @@ class _Key:
     loop: asyncio.AbstractEventLoop  # A forked child has a loop of its own, and must not use its parent's sockets.
 
 
-_pools: dict[_Key, "_Pool"] = {}
+_pools: dict[_Key, _Pool] = {}
 
 
 class Route(httpx2.AsyncBaseTransport):

@@ -9,9 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from time import monotonic
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 WAIT_SECONDS = 5  # How long to wait for something that the user asked for.
 BRIEF_WAIT_SECONDS = 0.25  # How long to wait for something that a page can be drawn without.
@@ -28,7 +26,7 @@ class Unavailable(Exception):
 class Database:
     """`place` is a PostgreSQL URL or the path of an SQLite file. `prepare` runs on each new connection."""
 
-    def __init__(self, place: str | Path, prepare: Callable[["Database"], None]) -> None:
+    def __init__(self, place: str | Path, prepare: Callable[[Database], None]) -> None:
         self.place, self._prepare = place, prepare
         self._connection: Any = None
         self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
@@ -50,7 +48,7 @@ class Database:
 
     # Any thread may call these.
 
-    def submit(self, work: Callable[[], T]) -> Future[T]:
+    def submit[T](self, work: Callable[[], T]) -> Future[T]:
         """Queue work for the connection's thread."""
         future = Future[T]()
         self._jobs.put((work, future))
@@ -60,14 +58,14 @@ class Database:
         """Return `seconds` less the time that the current job has taken, so that a stall does not delay every page."""
         return max(0, seconds - self._stalled_for())
 
-    def wait(self, future: Future[T], seconds: float = WAIT_SECONDS) -> T:
+    def wait[T](self, future: Future[T], seconds: float = WAIT_SECONDS) -> T:
         try:
             return future.result(self.time_left(seconds))
         except TimeoutError:
             future.cancel()
             raise Unavailable(self._failure or NOT_ANSWERING) from None
 
-    def query(self, work: Callable[[], T]) -> Future[T]:
+    def query[T](self, work: Callable[[], T]) -> Future[T]:
         return self.submit(lambda: self.transact(work, writes=False))
 
     def change(self, statement: str, *values: object) -> Future[int]:
@@ -96,7 +94,7 @@ class Database:
     def sql(self, statement: str, *values: object) -> Any:
         return self._connection.execute(statement.replace("?", "%s") if self.remote else statement, values)
 
-    def transact(self, work: Callable[[], T], writes: bool = True) -> T:
+    def transact[T](self, work: Callable[[], T], writes: bool = True) -> T:
         """Run `work` in one transaction. Any error is raised as Unavailable."""
         if self._failure and (writes or not self._connection) and monotonic() < self._failed_at + RETRY_SECONDS:
             raise Unavailable(self._failure)  # Otherwise each queued job would wait for a dead server in turn.

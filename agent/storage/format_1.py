@@ -23,7 +23,7 @@ def chat(entries: Any, title: str = "", folder: Path | None = None) -> State:
     """Upgrade a chat's entries, as `json.loads` gave them. `folder` is only read. Raises ValueError if damaged."""
     try:
         upgraded = _Upgrade(entries, _saved_orders(folder)).entries
-    except (LookupError, TypeError, AttributeError, OverflowError, OSError):
+    except LookupError, TypeError, AttributeError, OverflowError, OSError:
         raise ValueError("an entry is incomplete or out of order") from None
     parsed = parse_entries(upgraded)
     if not parsed or parsed[0].kind != "user":

@@ -16,7 +16,7 @@ class History:
     last: str = ""  # the turn that the transcript ends with
 
     @staticmethod
-    def of(entries: Sequence[Entry]) -> "History":
+    def of(entries: Sequence[Entry]) -> History:
         """Build the history of a transcript that has no other versions."""
         linked: dict[str, tuple[Entry, ...]] = {}
         last = ""
@@ -39,10 +39,10 @@ class History:
         assert first.kind == "user"
         return first
 
-    def begin(self, message: User) -> "History":
+    def begin(self, message: User) -> History:
         return History(self.turns | {message.id: (message,)}, message.id)
 
-    def append(self, *entries: Entry) -> "History":
+    def append(self, *entries: Entry) -> History:
         return History(self.turns | {self.last: self.turns[self.last] + entries}, self.last)
 
     def versions(self, id: str) -> list[str]:
@@ -56,7 +56,7 @@ class History:
             found.extend(self._children.get(each, ()))
         return found
 
-    def showing(self, id: str) -> "History":
+    def showing(self, id: str) -> History:
         """Return this history with the transcript running through this turn to the newest one after it."""
         later = set(self.with_descendants(id))
         return History(self.turns, next(each for each in reversed(self.turns) if each in later))

@@ -28,7 +28,7 @@ class Header:
     paused: str = ""
 
     @staticmethod
-    def of(state: State) -> "Header":
+    def of(state: State) -> Header:
         return Header(state.name, state.config, state.history.last, state.queue, state.uploads, state.paused)
 
     def with_turns(self, turns: dict[str, tuple[Entry, ...]]) -> State:

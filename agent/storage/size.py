@@ -15,10 +15,10 @@ class Size:
     in_memory: int = 0
 
     @staticmethod
-    def of_json(data: bytes) -> "Size":
+    def of_json(data: bytes) -> Size:
         return Size(len(data), len(data) + VALUE_BYTES * sum(map(data.count, b",[{")))
 
-    def __add__(self, other: "Size") -> "Size":
+    def __add__(self, other: Size) -> Size:
         return Size(self.stored + other.stored, self.in_memory + other.in_memory)
 
 

@@ -61,7 +61,7 @@ class State:
         branched = any(entry.kind == "halt" and entry.reason == "branched" for entry in every_version)
         return tidy_title(f"What if: {title}") if branched else title
 
-    def merged(self, base: "State", theirs: "State") -> "State":
+    def merged(self, base: State, theirs: State) -> State:
         """Merge with another process, which changed `base` to `theirs`, by adding the messages and replies it lacks."""
         history = theirs.history
         for id, entries in self.history.turns.items():

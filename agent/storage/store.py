@@ -50,7 +50,7 @@ class Store(Database):
         statement += " ORDER BY updated DESC LIMIT ?"
         return self.query(lambda: [Listing(*row) for row in self.sql(statement, *values, most).fetchall()])
 
-    def load(self, chat: str, person: str) -> "Record | None":
+    def load(self, chat: str, person: str) -> Record | None:
         def read() -> tuple[tuple[int, str] | None, list[tuple[str, str]]]:
             head = self.sql("SELECT revision, state FROM chats WHERE id = ? AND person = ?", chat, person).fetchone()
             rows = self.sql("SELECT turn, body FROM entries WHERE chat = ? ORDER BY place", chat) if head else None

@@ -36,7 +36,7 @@ def run(path: str, most_bytes: int) -> dict[str, Any]:
             original.close()  # Leaving the block would not free its pixels.
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError, EOFError):
+    except OSError, SyntaxError, ValueError, EOFError:
         raise ToolError("The image is damaged, or is not what its name says. Export it as JPEG or PNG.") from None
 
     picture = ImageOps.exif_transpose(picture)

@@ -89,7 +89,7 @@ def _prepare(code: str) -> str:
         tree = ast.parse(code)
     except SyntaxError as error:
         raise ToolError(f"SyntaxError on line {error.lineno or 1}: {error.msg}. Fix the code and run it.") from None
-    except (ValueError, RecursionError, MemoryError):
+    except ValueError, RecursionError, MemoryError:
         raise ToolError("The code is too deeply nested, or cannot be parsed. Write it as simpler statements.") from None
     if any(isinstance(node, ast.BitXor) for node in ast.walk(tree)) and not ABOUT_BITS.search(code):
         raise ToolError("In Python, ^ is not a power: write ** for that. If you do mean XOR, add the comment # xor.")
@@ -102,7 +102,7 @@ def _prepare(code: str) -> str:
     return b"".join(lines).decode() + "\nif _ is not None: print(_)"
 
 
-def _explain(error: "MontyError") -> str:
+def _explain(error: MontyError) -> str:
     from pydantic_monty import MontyCrashedError, MontyRuntimeError
 
     cause = error.exception()

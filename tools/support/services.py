@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,17 +17,14 @@ class Answer(BaseModel, strict=True, allow_inf_nan=False, defer_build=True):
     """Subclass this to declare the fields that a tool reads from a service. Any others are ignored."""
 
 
-A = TypeVar("A", bound=Answer)
-
-
-def fetch(
+def fetch[A: Answer](
     shape: type[A], service: str, url: str, params: Mapping[str, Any], advice: Mapping[int, str] | None = None
 ) -> A:
     """GET a JSON object as `get_json` does, and check that it has the fields of `shape`."""
     return checked(shape, service, get_json(service, url, params, advice))
 
 
-def checked(shape: type[A], service: str, answer: object) -> A:
+def checked[A: Answer](shape: type[A], service: str, answer: object) -> A:
     """Read JSON data as `shape`. A field that is missing or has the wrong type raises ToolError."""
     try:
         return shape.model_validate_json(json.dumps(answer))  # In strict mode, only JSON may give a date as text.

@@ -162,7 +162,7 @@ def diff(place: Path, old: str | None, new: str, context: ToolContext) -> Code:
         try:
             job = run_in_child(diffs.__name__, {"before": before, "after": after}, context.access, DIFF_SECONDS)
             changes = submit(job).result()["changes"]
-        except (TimeoutError, MemoryError):
+        except TimeoutError, MemoryError:
             changes = [f"-{line}" for line in before] + [f"+{line}" for line in after]
     name = workspace.name_of(place, context)
     header = [f"--- {'(new file)' if old is None else name}", f"+++ {name}"]

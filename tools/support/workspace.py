@@ -46,7 +46,7 @@ def locate(path: str, context: ToolContext) -> Path:
             raise ValueError
         place = (folder / unicodedata.normalize("NFC", path).replace("\\", "/")).resolve()
         place.exists()  # This raises for a name that the system cannot use.
-    except (OSError, RuntimeError, ValueError):
+    except OSError, RuntimeError, ValueError:
         raise ToolError(f"{path[:200]!r} is not a usable path. list_directory shows what there is.") from None
     if not place.is_relative_to(folder):
         raise outside

@@ -85,7 +85,7 @@ def _as_tool_errors() -> Iterator[None]:
     yfinance.config.debug.hide_exceptions = False  # Otherwise an outage looks like an unknown ticker.
     try:
         yield
-    except (ToolError, MemoryError):
+    except ToolError, MemoryError:
         raise
     except Exception as error:  # On a malformed response, yfinance or a check here can raise any exception.
         if isinstance(error, YFRateLimitError):

@@ -8,12 +8,11 @@ from collections.abc import Iterable
 from functools import cache
 from html import escape as as_text  # quicker than MarkupSafe's, which counts in a large table
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-T = TypeVar("T")
 Tone = Literal["plain", "warning", "error"]
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -51,7 +50,7 @@ def join(pieces: Iterable[str]) -> Markup:
     return NOTHING.join(pieces)
 
 
-def merged(pieces: Iterable[T]) -> list[T | Markup]:
+def merged[T](pieces: Iterable[T]) -> list[T | Markup]:
     """The pieces, with neighbouring markup made one, because each Streamlit element slows every redraw."""
     result: list[T | Markup] = []
     for piece in pieces:

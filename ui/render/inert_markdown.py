@@ -98,7 +98,7 @@ def _is_inert(text: str) -> bool:
     return True
 
 
-def _is_active(token: "Token") -> bool:
+def _is_active(token: Token) -> bool:
     match token.type:
         case "html_block" | "html_inline":
             return not LINE_BREAK.fullmatch(token.content.strip())
@@ -112,14 +112,14 @@ def _is_active(token: "Token") -> bool:
 
 
 @cache
-def _plain_parser() -> "MarkdownIt":
+def _plain_parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     return MarkdownIt("js-default")
 
 
 @cache
-def _viewers() -> list["MarkdownIt"]:
+def _viewers() -> list[MarkdownIt]:
     """Parsers that read Markdown as viewers might: with and without tables, and following any kind of link."""
     from markdown_it import MarkdownIt
 

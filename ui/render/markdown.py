@@ -88,7 +88,7 @@ class Prose:
         self._pieces, self._pieced, self._opening, self._classes = [], "", "", ""
 
 
-def _cut(block: Sequence["Token"], lines: int) -> tuple[int, slice] | None:
+def _cut(block: Sequence[Token], lines: int) -> tuple[int, slice] | None:
     """The line at which a growing block can be cut, and the lines that must go before the rest."""
     first, end = block[0].map or (0, 0)
     opening = {"fence": 1, "table_open": 2}.get(block[0].type, 0)
@@ -97,13 +97,13 @@ def _cut(block: Sequence["Token"], lines: int) -> tuple[int, slice] | None:
     return (line, slice(first, first + opening)) if line > first + opening else None
 
 
-def _html(tokens: Sequence["Token"], classes: str, highlight: bool = False) -> Markup:
+def _html(tokens: Sequence[Token], classes: str, highlight: bool = False) -> Markup:
     drawn = _parser().renderer.render(tokens, _parser().options, {"highlight": highlight})
     return html.tag("div", f"v-prose {classes}".strip(), Markup(drawn))  # noqa: S704 (the parser escapes any HTML)
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from vitrina.ui.render.dialect.parser import Parser
 
     return Parser()

@@ -87,7 +87,7 @@ def typeset(latex: str, display: bool) -> Markup | None:
         mathml = _converter().convert_with_local_state(adapted, displaystyle=display)
         tree = fromstring(HTML_ENTITY.sub(lambda name: unescape(name[0]), mathml))
         content = html.tag("mrow", "", *map(_checked, tree))
-    except (LatexError, ParseError, ValueError):
+    except LatexError, ParseError, ValueError:
         return None
     if _letters(NOT_WORDS.sub(" ", adapted)) - _letters(_visible_text(tree)):
         return None
@@ -153,7 +153,7 @@ def _letters(text: str) -> Counter[str]:
 
 
 @cache
-def _converter() -> "LatexToMathML":
+def _converter() -> LatexToMathML:
     from math_core import LatexToMathML
 
     return LatexToMathML(macros=MACROS, allow_unreliable_rendering=True, fancy_error=False)

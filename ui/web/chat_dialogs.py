@@ -95,5 +95,5 @@ def _try_import(data: bytes, access: Access) -> None:
             submit(run_in_child(import_check.__name__, {}, access, IMPORT_SECONDS, copy)).result()
         except ToolError as error:
             raise Refused(str(error)) from None
-        except (TimeoutError, MemoryError, ChildProcessError):
+        except TimeoutError, MemoryError, ChildProcessError:
             raise too_complex from None

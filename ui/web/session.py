@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
 from functools import partial
-from typing import Any, ParamSpec
+from typing import Any
 from weakref import WeakValueDictionary
 
 import streamlit as st
@@ -35,9 +35,7 @@ from vitrina.ui.web.choices import Choices
 from vitrina.ui.web.page_memory import PageMemory
 from vitrina.ui.web.tab import Typed, current_tab, in_timer_run
 
-P = ParamSpec("P")
-
-_sessions: WeakValueDictionary[str, "Session"] = WeakValueDictionary()
+_sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
 
 
 class Session:
@@ -99,11 +97,11 @@ class Session:
     def equipment(self) -> Equipment:
         return self.choices.equip(self.config)
 
-    def soon(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+    def soon[**P](self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         """Act after all of Streamlit's callbacks, so that the action sees a key that was pasted just before."""
         self._pending.append(lambda: function(*args, **kwargs))
 
-    def later(self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
+    def later[**P](self, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> Callable[[], None]:
         """A callback for a widget, which calls the function as `soon` does."""
         return lambda: None if in_timer_run() else self.soon(function, *args, **kwargs)
 

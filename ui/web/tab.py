@@ -37,7 +37,7 @@ class Tab:
     widget_keys: dict[str, str] = field(default_factory=dict)  # see `widgets.bound`
     admitted: bool = False  # see `housekeeping.admit`
     seen_at: float = field(default_factory=monotonic)  # when its browser was last known to be connected
-    chats: WeakSet["Chat"] = field(default_factory=WeakSet)  # those in memory that it has shown
+    chats: WeakSet[Chat] = field(default_factory=WeakSet)  # those in memory that it has shown
 
     @property
     def is_waiting(self) -> bool:
@@ -45,7 +45,7 @@ class Tab:
         with _noting:
             return any(chat.busy for chat in self.chats)
 
-    def note_presence(self, *chats: "Chat") -> None:
+    def note_presence(self, *chats: Chat) -> None:
         """Note that the browser is there, for every chat that it has shown and for these."""
         with _noting:
             self.seen_at = monotonic()

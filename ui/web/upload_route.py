@@ -48,7 +48,7 @@ def _emptied(request: Request, tab: Tab | None, id: str) -> tuple[Scope, Receive
             upload = await tab.uploads.receive(id, request)
         except Refused as refusal:
             raise HTTPException(413 if isinstance(refusal, TooLarge) else 429, str(refusal)) from None
-        except (MultiPartException, KeyError, ValueError):
+        except MultiPartException, KeyError, ValueError:
             raise HTTPException(400, "The request must be a form with one file.") from None
         named = upload.headers["content-disposition"]
         body = f"--{boundary}\r\nContent-Disposition: {named}\r\n\r\n\r\n--{boundary}--\r\n"

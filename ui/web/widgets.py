@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from time import monotonic
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import streamlit as st
 from markupsafe import Markup, escape
@@ -12,8 +12,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from vitrina.ui.render import html, maths
 from vitrina.ui.web.tab import current_tab
-
-T = TypeVar("T")
 
 JOINER = "\u2060"
 ECHO_SECONDS = 2  # for how long a browser may still send a value that the server has replaced
@@ -54,7 +52,7 @@ def bound(name: str, value: object, keep: Callable[[Any], object]) -> dict[str, 
     return {"key": key, "value": value, "on_change": changed}
 
 
-def bound_choice(name: str, options: Sequence[T], value: T | None, keep: Callable[[Any], object]) -> dict[str, Any]:
+def bound_choice[T](name: str, options: Sequence[T], value: T | None, keep: Callable[[Any], object]) -> dict[str, Any]:
     """As `bound`, for a select box."""
     arguments = bound(name, value, keep)
     del arguments["value"]

@@ -26,6 +26,6 @@ def _holds_records(data: bytes) -> bool:
             return False
         # Each object shrinks to a marker as soon as it is parsed, so a large file takes little memory.
         found = json.loads(text, object_pairs_hook=lambda pairs: RECORD if pairs else EMPTY_RECORD)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return RECORD in found and all(each in (RECORD, EMPTY_RECORD) for each in found)

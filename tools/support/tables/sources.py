@@ -47,7 +47,7 @@ class Source:
     set_aside: list[str] = field(default_factory=list)  # The note on its totals, for a query that finds nothing.
 
     @classmethod
-    def from_json(cls, record: Json) -> "Source":
+    def from_json(cls, record: Json) -> Source:
         fields: Json = record | {"columns": [Column(**column) for column in record["columns"]]}
         return cls(**fields)
 

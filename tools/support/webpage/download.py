@@ -51,7 +51,7 @@ async def download(address: str, file: IO[bytes], allowed: Collection[str]) -> D
                     request = response.next_request
     except (httpx2.InvalidURL, UnicodeError) as error:
         raise ToolError(f"That is not a valid address ({error}).") from None
-    except (TimeoutError, httpx2.TimeoutException):
+    except TimeoutError, httpx2.TimeoutException:
         raise ToolError(f"The site was too slow: the limit is {SECONDS} seconds. Try another source.") from None
     except httpx2.HTTPError as error:
         cause = str(error) or "the connection broke"

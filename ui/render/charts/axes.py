@@ -106,7 +106,7 @@ def seconds_of(value: object) -> float | None:
     try:
         moment = datetime.fromisoformat(value)
         return ((moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment) - EPOCH).total_seconds()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

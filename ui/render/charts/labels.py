@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from os.path import commonprefix
 
 FONT = 12
 LINE = 15
@@ -40,9 +39,10 @@ def distinct(names: Sequence[str], room: float, most_lines: int) -> list[str]:
     shown = {name: wrapped(name, room, most_lines) for name in names}
     alike = sorted(_alike(shown))
     shared = dict.fromkeys(alike, 0)
-    for pair in pairwise(alike):
-        for name in pair:
-            shared[name] = max(shared[name], len(commonprefix(pair)))  # noqa: RUF071 (these are not paths)
+    for one, other in pairwise(alike):
+        same = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), len(one))
+        for name in (one, other):
+            shared[name] = max(shared[name], same)
     for name, length in shared.items():
         start = _start(name, room * most_lines / 3)
         word = max(name.rfind(" ", 0, length) + 1, length - 6, len(start))

@@ -28,7 +28,7 @@ def read(path: Path) -> tuple[list[Line], Counter[str], bool]:
             _load_notes(document)
             body = Part(document, document.main)
             lines = body.lines(document.package.pieces(document.main)) + _margins(body)
-    except (ParseError, ValueError, LookupError, OverflowError):  # The last three: a bad encoding or character code.
+    except ParseError, ValueError, LookupError, OverflowError:  # The last three: a bad encoding or character code.
         raise ToolError(f"{path.name} is damaged, or is not a Word document. Save it again.") from None
     return lines, document.left_out, document.tracked
 

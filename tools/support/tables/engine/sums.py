@@ -28,7 +28,7 @@ class _Tally:
     sums: list[float]
     terms: list[int]
 
-    def plus(self, row: Row) -> "_Tally":
+    def plus(self, row: Row) -> _Tally:
         sums = [total + figure for total, figure in zip(self.sums, row.figures, strict=True)]
         terms = [terms + row.count if figure else terms for terms, figure in zip(self.terms, row.figures, strict=True)]
         return _Tally(self.count + row.count, sums, terms)
