@@ -15,6 +15,7 @@ from vitrina.agent import event_loop, providers
 from vitrina.agent.actions import undecided_calls
 from vitrina.agent.chat import Chat
 from vitrina.agent.config import Config
+from vitrina.agent.delegation import agent_tool
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import Fault
 from vitrina.agent.live_updates import until_idle
@@ -46,6 +47,7 @@ class Agent:
         **changes: Any,
     ) -> None:
         config = config or Config()
+        self._as_told = replace(config, model=model or config.model, **changes), client
         config = replace(config, model=model or config.model or providers.default_model(), **changes)
         made = [each if isinstance(each, Tool) else tool(each) for each in tools]
         client = client or providers.client_for(config.model)
@@ -61,6 +63,11 @@ class Agent:
     def equip(self, config: Config) -> Equipment:
         """The chat calls this. Unlike a browser tab, an agent always has the same model and tools."""
         return self.equipment
+
+    def as_tool(self, name: str, description: str) -> Tool:
+        """This agent as a tool for another. Each call starts afresh, and an agent given no model uses its caller's."""
+        config, client = self._as_told
+        return agent_tool(name, description, config, lambda: self.equipment.tools, client)
 
     def ask(self, text: str, approve: Callable[[Call], bool] = lambda call: False) -> str:
         """Run one turn and return the answer. Raises Fault if the turn ends without one, and Ctrl-C stops it.

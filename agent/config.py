@@ -20,6 +20,9 @@ class Config:
     added_tools: bool = True  # whether the tools from tool files and MCP servers start switched on
     toggled: dict[str, bool] = field(default_factory=dict)  # the person's own switches, which win over those two
     descriptions: dict[str, str] = field(default_factory=dict)  # the tools that the person has reworded
+    ask_first: dict[str, bool] = field(default_factory=dict)  # the person's switches, which win over a tool's `confirm`
+    tool_choice: str = ""  # for a turn's first step: "none", "required" or "tool:NAME"; blank leaves it to the model
+    output_schema: str = ""  # the text of a JSON schema that the answer must fit
     max_tokens: int = 8192
     effort: Effort | None = None
     temperature: float | None = None

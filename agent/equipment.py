@@ -1,15 +1,17 @@
 """What it takes to run a set-up. A set-up only names its model and tools; this holds the real ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import Protocol
 
+from vitrina.agent import providers
 from vitrina.agent.config import Config
 from vitrina.agent.hosting import budget
 from vitrina.agent.paging import read_result
 from vitrina.agent.providers.client import Client
+from vitrina.agent.rewording import reworded
 from vitrina.agent.storage.inbox import Reader
 from vitrina.agent.tool import Tool
 from vitrina.agent.transcript import Setup
@@ -23,12 +25,13 @@ class Equipment:
     reader: Reader | None = None  # reads attached files
     today: date = field(default_factory=date.today)
     max_seconds: float = 300
+    clients: Callable[[str], Client] = providers.client_for  # the same person's, for a sub-agent on another provider
 
     @cached_property
     def offered(self) -> dict[str, Tool]:
         """The tools that the model is told about. `read_result` comes with any other."""
         allowed = [tool for tool in self.tools if self.client.access.owner or not tool.owner_only]
-        return {tool.name: tool for tool in [*allowed, read_result]} if allowed else {}
+        return {tool.name: reworded(tool, self.config) for tool in [*allowed, read_result]} if allowed else {}
 
     async def setup(self) -> Setup:
         """What the model will be sent besides the messages. Raises Fault or Refused if the provider cannot be used."""

@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from vitrina.agent.activity import Activity
 from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
 from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.event_loop import in_thread, submit
@@ -30,7 +31,9 @@ class _TimedOut(ToolError):
     pass
 
 
-async def execute(call: Call, tools: Mapping[str, Tool], context: ToolContext) -> Result:
+async def execute(
+    call: Call, tools: Mapping[str, Tool], context: ToolContext, report: Callable[[Activity], None] = lambda _: None
+) -> Result:
     """Run the call, if it is valid, and return its whole result. This raises nothing unless the turn is stopped."""
     started, waits = time(), list[float]()  # when each wait for a child process began and ended
     status: Status = "failed"

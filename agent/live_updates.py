@@ -7,6 +7,7 @@ from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
+from vitrina.agent.activity import Activity
 from vitrina.agent.chat import Chat, busy_chats
 from vitrina.agent.retries import RetryingModel
 from vitrina.agent.transcript import Reply, Result, Turn
@@ -26,6 +27,7 @@ class Live:
     results: dict[str, Result] = field(default_factory=dict)  # of the calls that finished before that reply did
     started: frozenset[str] = frozenset()
     status: str = ""
+    activity: dict[str, Activity] = field(default_factory=dict)  # of the calls that are running
 
 
 def snapshot(chat: Chat) -> tuple[Turn, Live]:
@@ -37,7 +39,7 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
     draft, status = run.model.draft, _status(run.model)
     started = frozenset(run.scheduler.started - run.scheduler.waiting)
     turn = chat.turn  # Read last, so that a reply which finishes just now is in one place or both, never in neither.
-    live = Live(busy and not turn.over, started=started)
+    live = Live(busy and not turn.over, started=started, activity=run.scheduler.activity.copy())
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
         # Nothing is streaming: the draft belongs to an earlier turn, or is in this turn's transcript by now.
         return turn, replace(live, status=status)

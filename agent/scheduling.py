@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from vitrina.agent import execute
+from vitrina.agent.activity import Activity
 from vitrina.agent.approval import reason_to_ask
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Equipment
@@ -31,6 +32,7 @@ class CallScheduler:
         self.started: set[str] = set()  # the ids of the calls whose tools have been called
         self.waiting: set[str] = set()  # of those, the ones that wait for a child process
         self.results: dict[str, Result] = {}  # by call id, in the order in which they finished
+        self.activity: dict[str, Activity] = {}  # what each running call has last reported
         self.wake = asyncio.Event()  # set when a call finishes, or the person decides on one
         self._still_on, self._on_conflict = still_on, on_conflict
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -116,7 +118,13 @@ class CallScheduler:
         self.started.add(call.id)
         self.chat.notify()
         with slots.watching(partial(self._note_wait, call.id)):
-            return replace(await execute.execute(call, self._tools, self.chat.context), arguments=edited)
+            result = await execute.execute(call, self._tools, self.chat.context, partial(self._note_activity, call.id))
+        return replace(result, arguments=edited)
+
+    def _note_activity(self, call_id: str, activity: Activity) -> None:
+        """A tool's thread may call this."""
+        self.activity[call_id] = activity
+        self.chat.notify(urgent=False)
 
     def _note_wait(self, call_id: str, waiting: bool) -> None:
         (self.waiting.add if waiting else self.waiting.discard)(call_id)
@@ -128,7 +136,7 @@ class CallScheduler:
             return result
         size = len(dump_entry(result).encode())
         if size > max(self.chat.room - self._untaken_bytes, 2 * CUT_CHARACTERS):
-            result = replace(result, text=result.text[:CUT_CHARACTERS] + CUT, full="", displays=())
+            result = replace(result, text=result.text[:CUT_CHARACTERS] + CUT, full="", displays=(), printed="")
             size = len(dump_entry(result).encode())
         self._untaken_bytes += size
         return result

@@ -101,12 +101,16 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[Option
     return _build(function, options) if function else lambda function: _build(function, options)
 
 
+def check_name(name: str) -> None:
+    if not (name.isascii() and name.isidentifier() and len(name) <= 64):
+        raise TypeError(f"A tool's name takes up to 64 ASCII letters, digits and underscores, unlike {name!r}.")
+
+
 def _build(function: Callable[..., Any], options: Options) -> Tool:
     if not callable(function):
         raise TypeError(f"A tool is made from the function itself, not {function!r}. Import it, and pass that.")
     name = function.__name__
-    if not (name.isascii() and name.isidentifier() and len(name) <= 64):
-        raise TypeError(f"A tool's name takes up to 64 ASCII letters, digits and underscores, unlike {name!r}.")
+    check_name(name)
     doc = docstring_parser.parse(inspect.getdoc(function) or "")
     notes = {parameter.arg_name: " ".join((parameter.description or "").split()) for parameter in doc.params}
     hints = get_type_hints(function, include_extras=True)

@@ -4,7 +4,7 @@ A turn is the person's message and all that follows it: User, a Reply with calls
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import time
@@ -62,6 +62,7 @@ class User:
     after: str = ""  # the id of the message before it
     tour: str = ""  # the tour that answers it, in place of the model
     effects: tuple[Effect, ...] = ()  # only in chats from an earlier release: changes that no call explains
+    from_agent: bool = False  # it is a sub-agent's task, which a model wrote
     kind: Literal["user"] = "user"
 
 
@@ -237,7 +238,8 @@ class Result:
     arguments: str | None = None  # what the tool was given, if the person edited the arguments
     unrun: Unrun | None = None  # why the tool gave no result
     effects: tuple[Effect, ...] = ()
-    nested: tuple[Entry, ...] = ()  # the transcript of an agent that the tool ran
+    printed: str = ""  # what the tool printed, for the person
+    traceback: str = ""  # of a crash, for the owner
     at: float = field(default_factory=time)
     seconds: float = 0
     kind: Literal["result"] = "result"
@@ -248,6 +250,11 @@ class Result:
         if self.arguments is None:
             return self.text
         return f"[The person changed the arguments to {self.arguments}]\n{self.text}"
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        """A model that takes images gets these too."""
+        return tuple(display for display in self.displays if display.kind == "image")
 
 
 def unrun(call_id: str, why: Unrun) -> Result:
@@ -281,7 +288,18 @@ class Resume:
     kind: Literal["resume"] = "resume"
 
 
-Entry = Annotated[User | Setup | Reply | Preview | Decision | Result | Halt | Resume, Field(discriminator="kind")]
+@dataclass(frozen=True)
+class Nested:
+    """An entry in the transcript of the sub-agent that a call runs."""
+
+    call_id: str
+    entry: Entry
+    kind: Literal["nested"] = "nested"
+
+
+Entry = Annotated[
+    User | Setup | Reply | Preview | Decision | Result | Halt | Resume | Nested, Field(discriminator="kind")
+]
 
 
 @dataclass(frozen=True)
@@ -307,6 +325,20 @@ class Turn:
     @cached_property
     def previews(self) -> dict[str, Preview]:
         return {entry.call_id: entry for entry in self.entries if entry.kind == "preview"}
+
+    @cached_property
+    def nested(self) -> dict[str, Turn]:
+        """The turn of each sub-agent, by the id of the call that runs it."""
+        found: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            if entry.kind == "nested":
+                found.setdefault(entry.call_id, []).append(entry.entry)
+        return {id: last_turn(entries) for id, entries in found.items()}
+
+    @property
+    def all_replies(self) -> list[Reply]:
+        """All that were paid for, which includes those of sub-agents."""
+        return [entry for entry in everything(self.entries) if entry.kind == "reply"]
 
     @property
     def position(self) -> str:
@@ -356,10 +388,17 @@ class Turn:
     def seconds(self) -> float:
         """Time in which the model or a tool was at work: overlaps count once, waits for the person not at all."""
         total = reached = 0.0
-        for start, length in sorted((e.at, e.seconds) for e in self.entries if e.kind == "reply" or e.kind == "result"):
+        for start, length in sorted(self._spans()):
             total += max(0, start + length - max(start, reached))
             reached = max(reached, start + length)
         return total
+
+    def _spans(self) -> Iterator[tuple[float, float]]:
+        for entry in self.entries:
+            if entry.kind == "reply" or (entry.kind == "result" and entry.call_id not in self.nested):
+                yield entry.at, entry.seconds
+        for turn in self.nested.values():
+            yield from turn._spans()
 
 
 def turns(entries: Sequence[Entry], since: int = 0) -> list[Turn]:
@@ -367,6 +406,14 @@ def turns(entries: Sequence[Entry], since: int = 0) -> list[Turn]:
     starts = [(at, entry) for at, entry in enumerate(entries[since:], since) if entry.kind == "user"]
     ends = [*(at for at, _ in starts[1:]), len(entries)]
     return [Turn(at, user, entries[at:end]) for (at, user), end in zip(starts, ends, strict=False)]
+
+
+def everything(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """The entries, with those of sub-agents taken out of their `Nested`."""
+    for entry in entries:
+        while entry.kind == "nested":
+            entry = entry.entry
+        yield entry
 
 
 def joined(replies: Sequence[Reply]) -> list[Reply]:
@@ -398,7 +445,7 @@ def total_usage(replies: Sequence[Reply]) -> Usage:
 
 def effects(entries: Sequence[Entry], code: str) -> list[dict[str, str]]:
     """The values of each effect of one kind, in order."""
-    holders = (entry for entry in entries if entry.kind == "user" or entry.kind == "result")
+    holders = (entry for entry in everything(entries) if entry.kind == "user" or entry.kind == "result")
     return [effect.values for entry in holders for effect in entry.effects if effect.code == code]
 
 

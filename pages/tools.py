@@ -13,10 +13,11 @@ from vitrina.agent.chat import Chat
 from vitrina.agent.context import tool_tokens
 from vitrina.agent.displays import Cell
 from vitrina.agent.execute import run_directly
+from vitrina.agent.rewording import reworded
 from vitrina.agent.storage import chats
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Call
-from vitrina.tools.catalog import catalog, reworded
+from vitrina.tools.catalog import catalog
 from vitrina.ui.render import displays, html, inspection
 from vitrina.ui.render.cards import call_card
 from vitrina.ui.web import layout, mcp_panel, schema_form, widgets

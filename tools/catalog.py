@@ -1,12 +1,11 @@
 """Every tool that a person may switch on. To add a built-in one, write its file and list it here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from vitrina import Tool
 from vitrina.agent import settings
 from vitrina.agent.config import Config
-from vitrina.agent.hosting import host_log
 from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.mcp import Connections
 from vitrina.agent.mcp import config as mcp_config
@@ -25,7 +24,7 @@ from vitrina.tools import (
     web_search,
     wikipedia,
 )
-from vitrina.tools.support import toolfiles
+from vitrina.tools.support.own_tools import own_tools
 
 BUILT_IN = {
     "Live data": [currency.convert_currency, weather.get_weather, stocks.stock_price],
@@ -56,18 +55,13 @@ class Catalog:
         return {tool.name: tool for group in self.groups.values() for tool in group}
 
     def switched_on(self, config: Config, small_model: bool) -> list[Tool]:
-        """Return the tools that the config switches on, with any descriptions that the user has edited."""
-        on = [tool for name, tool in self.tools.items() if config.uses(name, name in self.added, small_model)]
-        return [reworded(tool, config) for tool in on]
-
-
-def reworded(tool: Tool, config: Config) -> Tool:
-    return replace(tool, description=config.descriptions[tool.name]) if tool.name in config.descriptions else tool
+        """Return the tools that the config switches on."""
+        return [tool for name, tool in self.tools.items() if config.uses(name, name in self.added, small_model)]
 
 
 def catalog(access: Access, connections: Connections | None = None) -> Catalog:
     """Collect the tools that this user may use. The host's own come first, and replace built-in ones of their name."""
-    own, problems = _own_tools(access)
+    own, problems = own_tools(access)
     added = {"Your tools" if access.owner else "The host's tools": own}
     if connections and connections.problem:
         problems.append(connections.problem)
@@ -85,7 +79,7 @@ def catalog(access: Access, connections: Connections | None = None) -> Catalog:
 
 def mistakes() -> list[str]:
     """What is wrong with the host's tool files and list of MCP servers, in words for the host alone."""
-    own, problems = _own_tools(OWNER)
+    own, problems = own_tools(OWNER)
     everything = [*own, *(tool for group in BUILT_IN.values() for tool in group)]
     for name in settings.listed("VITRINA_VISITOR_TOOLS"):
         if not (tool := next((tool for tool in everything if tool.name == name), None)):
@@ -93,21 +87,3 @@ def mistakes() -> list[str]:
         elif tool.owner_only:
             problems.append(f"VITRINA_VISITOR_TOOLS names {name!r}, but that tool is for the owner only.")
     return problems + mcp_config.mistakes()
-
-
-def _own_tools(access: Access) -> tuple[list[Tool], list[str]]:
-    shared = settings.listed("VITRINA_VISITOR_TOOLS")
-    if not (access.owner or shared):
-        return [], []
-    tools, problems = {read_result.name: read_result}, []
-    for file in map(toolfiles.load, dict.fromkeys(settings.paths("VITRINA_TOOL_FILES"))):
-        if file.problem:
-            problems.append(file.problem)
-        for tool in file.tools:
-            if tools.setdefault(tool.name, tool) is not tool:
-                problems.append(f"{file.path}: the name {tool.name} is taken, so this tool was left out. Rename it.")
-    if access.owner:
-        return list(tools.values()), problems
-    for problem in problems:
-        host_log.tell(problem)
-    return [tool for tool in tools.values() if tool.name in shared], []

@@ -1,5 +1,6 @@
 """Assistants: a system prompt, tools and starter questions, each in a TOML file."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -29,10 +30,17 @@ class Assistant:
     system: str
     tools: tuple[str, ...] = ()
     starters: tuple[Starter, ...] = ()
+    delegates: tuple[str, ...] = ()  # the names of the assistants that it can hand a task to
+    about: str = ""  # what an assistant that delegates to this one is told about it
 
     @property
     def config(self) -> Config:
-        return Config(assistant=self.name, system=self.system, tools=self.tools)
+        return Config(assistant=self.name, system=self.system, tools=(*self.tools, *map(tool_name, self.delegates)))
+
+
+def tool_name(assistant: str) -> str:
+    """The name of the tool that hands a task to this assistant."""
+    return "_".join(["ask", *re.findall("[a-z0-9]+", assistant.lower())])[:64]
 
 
 def assistants(access: Access) -> tuple[dict[str, Assistant], list[str]]:

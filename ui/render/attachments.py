@@ -7,7 +7,8 @@ from markupsafe import Markup
 from vitrina.agent.transcript import Attachment
 from vitrina.tools.support import charsets
 from vitrina.ui.render import displays, html
-from vitrina.ui.render.cards import Block, card, head
+from vitrina.ui.render.blocks import Block, card
+from vitrina.ui.render.cards import head
 
 
 def attachment_card(file: Attachment, missing: bool = False, buttons: bool = False, chosen: str = "") -> Block:

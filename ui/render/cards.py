@@ -1,16 +1,18 @@
 """The card of one tool call: its arguments, its state and its result."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from markupsafe import Markup
 
+from vitrina.agent.activity import Activity
 from vitrina.agent.displays import Chart, Display
 from vitrina.agent.draft import parsed_arguments
 from vitrina.agent.transcript import Call, Result
 from vitrina.ui.render import displays, html, repairs
+from vitrina.ui.render.blocks import Block, Group, Piece, card
 
 State = Literal["writing", "queued", "approval", "step", "running", "done", "failed", "denied", "stopped"]
 
@@ -39,18 +41,6 @@ UNRUN = {
 LANGUAGES = {"code": "python", "sql": "sql"}
 SHORT_ARGUMENT = 80
 
-Piece = Markup | Chart | Call  # a Call stands for its Allow and Deny buttons
-
-
-@dataclass(frozen=True)
-class Panel:
-    """A card that needs Streamlit's own elements as well as HTML, for a chart or for buttons."""
-
-    pieces: tuple[Piece, ...]
-
-
-Block = Markup | Panel
-
 
 def call_card(
     call: Call,
@@ -60,21 +50,25 @@ def call_card(
     preview: Sequence[Display] = (),
     can_ask: bool = False,
     can_branch: bool = False,
+    activity: Activity | None = None,
+    nested: Group | None = None,
 ) -> Block:
-    """`edited` holds the person's arguments, if they changed the model's."""
+    """`edited` holds the person's arguments, if they changed the model's. `nested` is the run of a sub-agent."""
     sign, status = STATES[state]
     if result and result.status in ("done", "failed") and result.seconds and not result.by_person:
         status += f" · {duration(result.seconds)}"
     short, long = _arguments(call if edited is None else replace(call, arguments=edited))
-    pieces: list[Piece] = [head(state, sign, call.name, status), short, long]
+    pieces: list[Piece | Group] = [head(state, sign, call.name, status), short, long]
     pieces.append(repairs.note(call.repairs))
     if edited is not None:
         pieces.append(html.note("You changed the arguments to these.", "warning"))
     if edited is not None or call.repairs:
         written = html.optional("pre", "v-raw v-scroll", call.written or call.arguments)
         pieces.append(html.details("What the model wrote", written))
+    if nested:
+        pieces.append(nested)
     if result:
-        if long:
+        if long or nested:
             pieces.append(html.tag("div", "v-name", "result"))
         pieces += _result(call, result, can_branch)
     elif state in ("approval", "step"):
@@ -82,13 +76,6 @@ def call_card(
         if can_ask:
             pieces.append(call)
     return card(pieces)
-
-
-def card(pieces: Iterable[Piece]) -> Block:
-    merged = html.merged(pieces)
-    if len(merged) == 1 and isinstance(merged[0], Markup):
-        return html.tag("div", "v-card v-inside", merged[0])
-    return Panel(tuple(html.tag("div", "v-inside", each) if isinstance(each, Markup) else each for each in merged))
 
 
 def duration(seconds: float) -> str:

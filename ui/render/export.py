@@ -9,7 +9,7 @@ from vitrina.agent.displays import Chart
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Call, Entry, Turn, joined, turns
 from vitrina.ui.render import charts, displays, html, repairs
-from vitrina.ui.render.cards import Block
+from vitrina.ui.render.blocks import Block, static
 from vitrina.ui.render.inert_markdown import fenced, inert, literal
 from vitrina.ui.render.text import display_text
 from vitrina.ui.render.turns import REAL_MODEL, UNSEEN_IMAGES, Answer, question_blocks, statistics
@@ -35,10 +35,7 @@ def as_html(title: str, entries: Sequence[Entry]) -> str:
 
 
 def _static(block: Block) -> Markup:
-    if isinstance(block, Markup):
-        return block
-    pieces = [_chart(piece) if isinstance(piece, Chart) else piece for piece in block.pieces]
-    return html.tag("div", "v-card", *(piece for piece in pieces if isinstance(piece, Markup)))
+    return static(block, _chart)
 
 
 def _chart(chart: Chart) -> Markup:

@@ -14,7 +14,8 @@ from vitrina.tools.shop import CANCELLED
 from vitrina.tools.support.workspace import counted
 from vitrina.ui.render import html, repairs
 from vitrina.ui.render.attachments import attachment_card
-from vitrina.ui.render.cards import Block, State, call_card, duration
+from vitrina.ui.render.blocks import Block
+from vitrina.ui.render.cards import State, call_card, duration
 from vitrina.ui.render.markdown import Prose, render
 
 FINISHED = Live()
@@ -68,7 +69,7 @@ class Answer:
             for place, part in enumerate(reply.parts):
                 complete = (number, place) != growing
                 if part.kind == "call":
-                    yield self._card(part, _state(part, turn, live, results, recorded), turn, results, recorded)
+                    yield self._card(part, _state(part, turn, live, results, recorded), turn, live, results, recorded)
                 elif part.text.strip() and part.kind == "text":
                     yield from self._prose[number, place].segments(part.text, complete)
                     if part.quotes_call:
@@ -82,12 +83,15 @@ class Answer:
         elif live.busy and not turn.open_calls and (live.status or not (live.reply and live.reply.parts)):
             yield html.tag("p", "v-working", f"{live.status or 'Working'}…")
 
-    def _card(self, call: Call, state: State, turn: Turn, results: dict[str, Result], recorded: bool) -> Block:
+    def _card(
+        self, call: Call, state: State, turn: Turn, live: Live, results: dict[str, Result], recorded: bool
+    ) -> Block:
         result, decision, preview = results.get(call.id), turn.decisions.get(call.id), turn.previews.get(call.id)
-        key = call, state, result, recorded
+        activity = None if result else live.activity.get(call.id)
+        key = call, state, result, recorded, activity
         if call.id not in self._cards or self._cards[call.id][0] != key:
             edited, displays = decision.arguments if decision else None, preview.displays if preview else ()
-            card = call_card(call, state, result, edited, displays, recorded, self.buttons and recorded)
+            card = call_card(call, state, result, edited, displays, recorded, self.buttons and recorded, activity)
             self._cards[call.id] = key, card
         return self._cards[call.id][1]
 

@@ -98,7 +98,8 @@ class Choices:
         client = self.client(model)
         on = self.catalog.switched_on(config, client.provider.small)
         tools = [tool for tool in on if not tour or tool.name in tour.tools]
-        return Equipment(replace(usable, model=model), tools, client, attachments, datetime.now(self.timezone).date())
+        today = datetime.now(self.timezone).date()
+        return Equipment(replace(usable, model=model), tools, client, attachments, today, clients=self.client)
 
     # What the person does by hand.
 

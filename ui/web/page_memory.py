@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from vitrina.agent.chat import Chat
 from vitrina.agent.providers.client import Client
 from vitrina.agent.transcript import Result
-from vitrina.ui.render.cards import Block
+from vitrina.ui.render.blocks import Block
 from vitrina.ui.render.turns import Answer
 
 

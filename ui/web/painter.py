@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from vitrina.agent.chat import Chat
 from vitrina.agent.displays import Chart
 from vitrina.agent.live_updates import frames
-from vitrina.ui.render.cards import Block
+from vitrina.ui.render.blocks import Block, Group
 from vitrina.ui.web import call_controls, traffic
 from vitrina.ui.web.chart import show_chart
 from vitrina.ui.web.session import Session
@@ -30,12 +30,13 @@ class Painter:
     So each painter remembers how many slots its position had, and blanks those that it no longer needs.
     """
 
-    def __init__(self, session: Session, chat: Chat, name: str) -> None:
-        self.session, self.chat, self.name, self.box = session, chat, name, st.container(gap=None)
+    def __init__(self, session: Session, chat: Chat, name: str, box: DeltaGenerator | None = None) -> None:
+        self.session, self.chat, self.name, self.box = session, chat, name, box or st.container(gap=None)
         self.turn = ""  # the id of the turn that it draws, if that can have buttons
         self._slots: list[DeltaGenerator] = []
         self._drawn: list[Block] = []
-        self._panels = count()
+        self._groups: dict[str, Painter] = {}
+        self._new_key = map(f"{name}-{{}}".format, count()).__next__  # no key may be used twice in a run
 
     def paint(self, blocks: Sequence[Block]) -> None:
         padded = [*blocks, *[BLANK] * leftovers(self.session, self.name, len(blocks))]
@@ -48,10 +49,14 @@ class Painter:
         self._drawn = padded
 
     def _draw(self, slot: DeltaGenerator, block: Block, name: str) -> None:
+        if isinstance(block, Group):
+            self._draw_group(slot, block, name)
+            return
+        self._groups.pop(name, None)
         if isinstance(block, Markup):
             show(block or BLANK, slot)
             return
-        key = f"{self.name}-{next(self._panels)}"
+        key = self._new_key()
         with slot.container(gap=None, key=f"panel-{key}"):
             for place, piece in enumerate([*block.pieces, *[BLANK] * leftovers(self.session, name, len(block.pieces))]):
                 if isinstance(piece, Markup):
@@ -60,6 +65,14 @@ class Painter:
                     show_chart(piece, f"{key}-{place}")
                 else:
                     call_controls.buttons(self.session, self.chat, self.turn, piece)
+
+    def _draw_group(self, slot: DeltaGenerator, group: Group, name: str) -> None:
+        """A group has a painter of its own, so that a sub-agent's words do not redraw its charts and buttons."""
+        if name not in self._groups:
+            key = f"{'panel' if group.frame == 'card' else 'nested'}-{self._new_key()}"
+            inner = self._groups[name] = Painter(self.session, self.chat, name, slot.container(gap=None, key=key))
+            inner.turn, inner._new_key = self.turn, self._new_key
+        self._groups[name].paint(group.blocks)
 
 
 def leftovers(session: Session, name: str, needed: int) -> int:

@@ -8,9 +8,9 @@ import streamlit as st
 
 from vitrina.agent.config import Config, Effort
 from vitrina.agent.hosting import budget, limits
-from vitrina.tools.catalog import reworded
+from vitrina.agent.rewording import reworded
 from vitrina.ui.render import html
-from vitrina.ui.web import chat_list, local_model, warmup
+from vitrina.ui.web import chat_list, local_model, steering, warmup
 from vitrina.ui.web.choices import OUTPUT_TOKENS, PICKABLE, TEMPERATURES
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.widgets import bound, bound_choice, notes, plain, show, typed_field
@@ -121,6 +121,7 @@ def _settings(session: Session) -> None:
     reset = session.later(choices.reset_assistant, session.chat, config.assistant)
     unchanged = not assistant or config == config.with_role_of(assistant.config)
     st.button("Reset the prompt and tools", icon=":material/undo:", type="tertiary", disabled=unchanged, on_click=reset)
+    steering.draw(session)
     _output(session)
     st.number_input("Step limit", 1, limits.most_steps(session.access), **_setting(session, "max_steps"))
     if session.client.provider.takes_temperature(_model_id(session)):

@@ -9,7 +9,7 @@ from vitrina.agent.transcript import Attachment, Turn, User, turns
 from vitrina.tools.support.workspace import chosen_encoding, safe_name
 from vitrina.ui.render import html, versions
 from vitrina.ui.render.attachments import attachment_card
-from vitrina.ui.render.cards import Block
+from vitrina.ui.render.blocks import Block
 from vitrina.ui.render.turns import Answer, loop_diagram, question_blocks
 from vitrina.ui.web.painter import BLANK, Painter, leftovers
 from vitrina.ui.web.session import Session

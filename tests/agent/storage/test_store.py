@@ -17,7 +17,7 @@ from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.storage import chats, store
 from vitrina.agent.storage.history import History
 from vitrina.agent.storage.state import State
-from vitrina.agent.transcript import Decision, Halt, Result, User
+from vitrina.agent.transcript import Decision, Halt, Nested, User
 
 ANA, BEN = Access(user="ana"), Access(user="ben")
 
@@ -74,10 +74,10 @@ def test_a_chat_comes_back_whole_with_its_versions_its_set_up_and_its_queue(mode
     assert titles(database)[0].startswith("Nul and ☃")
 
 
-def test_a_result_can_hold_a_run_of_its_own(database):
-    inner = (User("Inner"), Result("call", "done", "Deeper"))
-    chat = chats.new(OWNER, State(History.of([User("Outer"), Result("id", "done", "", nested=inner), Halt("stopped")])))
-    assert in_another_process(database, chat).entries[1].nested == inner
+def test_a_sub_agents_entries_are_saved_inside_its_callers(database):
+    nested = Nested("id", Nested("deeper", User("Inner", from_agent=True)))
+    chat = chats.new(OWNER, State(History.of([User("Outer"), nested, Halt("stopped")])))
+    assert in_another_process(database, chat).entries[1] == nested
 
 
 def test_a_chat_opens_and_goes_only_for_its_person(database):

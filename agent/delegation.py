@@ -1,0 +1,109 @@
+"""An agent as another's tool. It runs the same loop, and its transcript is kept inside its caller's.
+
+So whatever holds for a chat holds for its sub-agents: they are saved as they go, and can wait for the person.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeIs
+
+from vitrina.agent.config import Config
+from vitrina.agent.conversation import Conversation
+from vitrina.agent.equipment import Equipment
+from vitrina.agent.errors import ToolError
+from vitrina.agent.problems import Problem
+from vitrina.agent.providers.client import Client
+from vitrina.agent.tool import Tool, ToolContext, check_name, tool
+from vitrina.agent.transcript import Entry, Json, Nested, Result, Turn, everything, last_turn
+
+MOST_LEVELS = 3  # of sub-agents below the one that the person talks to
+MOST_RUNS = 20  # of sub-agents in one turn, at all levels together
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentTool(Tool):
+    """A tool that hands a task to another agent. With no model in its `config`, that one uses its caller's."""
+
+    config: Config
+    tools: Callable[[], Sequence[Tool]] = field(compare=False)  # a function, as two agents can name each other
+    client: Client | None = field(default=None, compare=False)
+
+
+def agent_tool(
+    name: str, description: str, config: Config, tools: Callable[[], Sequence[Tool]], client: Client | None = None
+) -> AgentTool:
+    check_name(name)
+    usual: Json = vars(replace(_ask, name=name, description=description))
+    return AgentTool(**usual, config=config, tools=tools, client=client)
+
+
+@tool(computed=True)
+def _ask(task: str) -> str:
+    """Hand a task to another agent.
+
+    Args:
+        task: What to do, with all that it needs to know. It sees nothing else of this conversation.
+    """
+    raise ToolError("This tool is another agent, so it runs only when a model calls it in a chat.")
+
+
+class SubChat(Conversation):
+    """A sub-agent's conversation, which is a view of its caller's. It shares that one's files, store and limits."""
+
+    def __init__(self, caller: Conversation, call_id: str) -> None:
+        self.caller, self.call_id = caller, call_id
+        self.level: int = caller.level + 1 if isinstance(caller, SubChat) else 1
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.caller, name)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(entry.entry for entry in self.caller.turn.entries if self._is_mine(entry))
+
+    @property
+    def context(self) -> ToolContext:
+        """Its tools see the caller's transcript too, for the state of the shop and the addresses that were given."""
+        outer = self.caller.context
+        return replace(outer, entries=(*(entry for entry in outer.entries if not self._is_mine(entry)), *self.entries))
+
+    def why_full(self) -> Problem | None:
+        return self.caller.why_full()
+
+    def append(self, *entries: Entry) -> None:
+        self.caller.append(*(Nested(self.call_id, entry) for entry in entries))
+
+    def _is_mine(self, entry: Entry) -> TypeIs[Nested]:
+        return entry.kind == "nested" and entry.call_id == self.call_id
+
+
+def check_room(chat: SubChat) -> None:
+    """Raises ToolError if this sub-agent may not start."""
+    if chat.level > MOST_LEVELS:
+        raise ToolError(f"Agents can delegate only {MOST_LEVELS} levels deep. Do it yourself, or say that you cannot.")
+    whole_turn = last_turn(chat.state.history.entries).entries
+    if sum(entry.kind == "user" and entry.from_agent for entry in everything(whole_turn)) >= MOST_RUNS:
+        raise ToolError(f"A turn can delegate only {MOST_RUNS} times. Answer with what you have.")
+
+
+def equipment_for(agent: AgentTool, caller: Equipment) -> Equipment:
+    """A sub-agent has its own prompt and tools, within its caller's limits and on its caller's keys."""
+    model, client = agent.config.model or caller.config.model, caller.client
+    if client.provider.name == "tour":  # its replies are in the same script
+        model = f"{caller.config.model}/{agent.name}"
+    elif agent.client and client.access.owner:
+        client = agent.client
+    elif model.partition(":")[0] != client.provider.name:
+        client = caller.clients(model)
+    ask_first = agent.config.ask_first | {name: True for name, asks in caller.config.ask_first.items() if asks}
+    steps, stepping = min(agent.config.max_steps, caller.config.max_steps), caller.config.stepping
+    config = replace(agent.config, model=model, max_steps=steps, stepping=stepping, ask_first=ask_first)
+    return replace(caller, config=config, tools=agent.tools(), client=client)
+
+
+def result_of(call_id: str, turn: Turn) -> Result:
+    """What the caller gets from a sub-agent's finished turn: its answer, and none of its steps."""
+    timing: Json = {"at": turn.user.at, "seconds": turn.seconds}
+    if turn.halt:
+        return Result(call_id, "failed", f"Error: The agent gave no answer. {turn.halt.cause.what}.", **timing)
+    return Result(call_id, "done", turn.answer or "(no output)", **timing)
