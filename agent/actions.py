@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal
 
 from vitrina.agent.storage.state import State
-from vitrina.agent.transcript import Call, Entry, Halt, Turn, last_turn, unrun
+from vitrina.agent.transcript import Call, Decision, Entry, Halt, Nested, Result, Turn, last_turn, unrun
 
 Action = Literal["ask model", "run tools", "prepare approval", "wait for person", "out of steps", "done"]
 
@@ -35,7 +35,7 @@ def _steps_since_resume(turn: Turn) -> int:
 def ready_calls(turn: Turn) -> Iterator[Call]:
     """The open calls that may run now. One that needs approval runs alone, after those before it."""
     for place, call in enumerate(turn.open_calls):
-        allowed = call.gate is None or call.id in turn.decisions
+        allowed = (call.gate is None or call.id in turn.decisions) and not sub_agent_waits(turn, call.id)
         if call.gate == "approval":
             if allowed and place == 0:
                 yield call
@@ -44,15 +44,57 @@ def ready_calls(turn: Turn) -> Iterator[Call]:
             yield call
 
 
+def sub_agent_waits(turn: Turn, call_id: str) -> bool:
+    """Whether the call runs a sub-agent that can do nothing more without the person."""
+    nested = turn.nested.get(call_id)
+    return nested is not None and next_action(nested, sys.maxsize, stepping=False) == "wait for person"
+
+
 def undecided_calls(turn: Turn) -> list[Call]:
-    """The calls that the person can decide on now. One that needs approval joins them once it has a preview."""
-    undecided = [call for call in turn.open_calls if call.id not in turn.decisions]
-    return [call for call in undecided if call.gate == "step" or (call.gate and call.id in turn.previews)]
+    """The calls that the person can decide on now. One that needs approval joins them once it has a preview.
+
+    A sub-agent's call has a path as its id, such as "outer/inner", because two agents can choose the same id.
+    """
+    found = []
+    for call in turn.open_calls:
+        if nested := turn.nested.get(call.id):
+            found += [replace(inner, id=f"{call.id}/{inner.id}") for inner in undecided_calls(nested)]
+        elif call.id not in turn.decisions and (call.gate == "step" or (call.gate and call.id in turn.previews)):
+            found.append(call)
+    return found
+
+
+def follow_path(turn: Turn, path: str) -> tuple[Turn, str]:
+    """The turn that a call belongs to, and its id there."""
+    *outer, call_id = path.split("/")
+    for each in outer:
+        turn = turn.nested[each]
+    return turn, call_id
+
+
+def in_its_place(outcome: Decision | Result, path: str) -> Entry:
+    """The outcome as an entry of the outermost turn."""
+    *outer, call_id = path.split("/")
+    entry: Entry = replace(outcome, call_id=call_id)
+    for each in reversed(outer):
+        entry = Nested(each, entry)
+    return entry
 
 
 def closing(turn: Turn, halt: Halt, started: Collection[str] = ()) -> list[Entry]:
     """The entries that end a turn early and leave no call without a result."""
-    return [*(unrun(call.id, "unfinished" if call.id in started else "not started") for call in turn.open_calls), halt]
+    entries: list[Entry] = []
+    for call in turn.open_calls:
+        begun = call.id in started or call.id in turn.nested
+        entries += [*closing_inside(turn, call.id, halt), unrun(call.id, "unfinished" if begun else "not started")]
+    return [*entries, halt]
+
+
+def closing_inside(turn: Turn, call_id: str, halt: Halt) -> list[Entry]:
+    """The entries that end the call's sub-agent, if it has one whose turn is still open."""
+    if not (nested := turn.nested.get(call_id)) or nested.over:
+        return []
+    return [Nested(call_id, entry) for entry in closing(nested, halt, [call.id for call in ready_calls(nested)])]
 
 
 def closed_if_interrupted(state: State, even_if_waiting: bool = False) -> State:

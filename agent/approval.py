@@ -42,7 +42,7 @@ def _sources(entries: Sequence[Entry], tools: Mapping[str, Tool]) -> Iterator[st
     """The texts that can give an address: the person's messages, and results that the model could not dictate."""
     calls: dict[str, Call] = {}
     for entry in entries:
-        if entry.kind == "user":
+        if entry.kind == "user" and not entry.from_agent:
             yield entry.text
         elif entry.kind == "reply":
             calls |= {call.id: call for call in entry.calls}

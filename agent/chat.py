@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from time import time
 
-from vitrina.agent.actions import closed_if_interrupted, closing, undecided_calls
+from vitrina.agent.actions import closed_if_interrupted, closing, follow_path, in_its_place, undecided_calls
 from vitrina.agent.config import Config
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Actor, Equipment
@@ -164,7 +164,8 @@ class Chat(Conversation):
         if self.busy or not position or position != self.position or not (self.turn.halt or self.waiting):
             return
         self._check_limits("")
-        steps = [Decision(call.id) for call in undecided_calls(self.turn) if call.gate == "step"]
+        paused = [call.id for call in undecided_calls(self.turn) if call.gate == "step"]
+        steps = [in_its_place(Decision(path), path) for path in paused]
         self.append(*(steps if self.turn.open_calls else [Resume()]))
         self._start_run(actor, reset_clock=True, to_the_end=to_the_end)
 
@@ -175,9 +176,13 @@ class Chat(Conversation):
             return False
         if outcome.call_id not in [call.id for call in undecided_calls(self.turn)]:
             return False
-        self.append(cap(outcome, last_setup(self.entries)) if outcome.kind == "result" else outcome)
+        path = outcome.call_id
+        if outcome.kind == "result":
+            nested, call_id = follow_path(self.turn, path)
+            outcome = cap(replace(outcome, call_id=call_id), last_setup((*self.entries, *nested.entries)))
+        self.append(in_its_place(outcome, path))
         if self.run:
-            self.run.scheduler.wake.set()
+            self.run.wake()
         else:
             self._start_run(actor, reset_clock=False, to_the_end=self._to_the_end)
         return True

@@ -5,19 +5,16 @@ So whatever holds for a chat holds for its sub-agents: they are saved as they go
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeIs
+from typing import Any
 
 from vitrina.agent.config import Config
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import ToolError
-from vitrina.agent.problems import Problem
+from vitrina.agent.hosting import limits
 from vitrina.agent.providers.client import Client
 from vitrina.agent.tool import Tool, ToolContext, check_name, tool
-from vitrina.agent.transcript import Entry, Json, Nested, Result, Turn, everything, last_turn
-
-MOST_LEVELS = 3  # of sub-agents below the one that the person talks to
-MOST_RUNS = 20  # of sub-agents in one turn, at all levels together
+from vitrina.agent.transcript import Entry, Json, Nested, Result, Turn, User, encodable, everything
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,42 +45,43 @@ def _ask(task: str) -> str:
 
 
 class SubChat(Conversation):
-    """A sub-agent's conversation, which is a view of its caller's. It shares that one's files, store and limits."""
+    """A sub-agent's conversation. It holds nothing: its entries, files, store and limits are all its caller's."""
 
     def __init__(self, caller: Conversation, call_id: str) -> None:
         self.caller, self.call_id = caller, call_id
-        self.level: int = caller.level + 1 if isinstance(caller, SubChat) else 1
+        self.path: tuple[str, ...] = (*caller.path, call_id) if isinstance(caller, SubChat) else (call_id,)
+        self._turn_id = caller.state.history.last
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.caller, name)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
-        return tuple(entry.entry for entry in self.caller.turn.entries if self._is_mine(entry))
+        entries = self.state.history.turns[self._turn_id]
+        for call_id in self.path:
+            entries = tuple(each.entry for each in entries if each.kind == "nested" and each.call_id == call_id)
+        return entries
 
     @property
     def context(self) -> ToolContext:
         """Its tools see the caller's transcript too, for the state of the shop and the addresses that were given."""
         outer = self.caller.context
-        return replace(outer, entries=(*(entry for entry in outer.entries if not self._is_mine(entry)), *self.entries))
-
-    def why_full(self) -> Problem | None:
-        return self.caller.why_full()
+        others = [each for each in outer.entries if not (each.kind == "nested" and each.call_id == self.call_id)]
+        return replace(outer, entries=(*others, *self.entries))
 
     def append(self, *entries: Entry) -> None:
         self.caller.append(*(Nested(self.call_id, entry) for entry in entries))
 
-    def _is_mine(self, entry: Entry) -> TypeIs[Nested]:
-        return entry.kind == "nested" and entry.call_id == self.call_id
-
-
-def check_room(chat: SubChat) -> None:
-    """Raises ToolError if this sub-agent may not start."""
-    if chat.level > MOST_LEVELS:
-        raise ToolError(f"Agents can delegate only {MOST_LEVELS} levels deep. Do it yourself, or say that you cannot.")
-    whole_turn = last_turn(chat.state.history.entries).entries
-    if sum(entry.kind == "user" and entry.from_agent for entry in everything(whole_turn)) >= MOST_RUNS:
-        raise ToolError(f"A turn can delegate only {MOST_RUNS} times. Answer with what you have.")
+    def begin(self, task: str) -> None:
+        """Raises ToolError if this sub-agent may not start."""
+        if not task.strip():
+            raise ToolError("The task is empty. Say what the agent is to do.")
+        if len(self.path) > limits.AGENT_LEVELS:
+            raise ToolError(f"Agents can delegate only {limits.AGENT_LEVELS} levels deep. Answer with what you have.")
+        whole_turn = everything(self.state.history.turns[self._turn_id])
+        if sum(entry.kind == "user" and entry.from_agent for entry in whole_turn) >= limits.AGENT_RUNS:
+            raise ToolError(f"A turn can delegate only {limits.AGENT_RUNS} times. Answer with what you have.")
+        self.append(User(encodable(task), from_agent=True))
 
 
 def equipment_for(agent: AgentTool, caller: Equipment) -> Equipment:
@@ -105,5 +103,7 @@ def result_of(call_id: str, turn: Turn) -> Result:
     """What the caller gets from a sub-agent's finished turn: its answer, and none of its steps."""
     timing: Json = {"at": turn.user.at, "seconds": turn.seconds}
     if turn.halt:
-        return Result(call_id, "failed", f"Error: The agent gave no answer. {turn.halt.cause.what}.", **timing)
+        ran = ", ".join(dict.fromkeys(call.name for call in turn.calls if turn.results[call.id].status == "done"))
+        so_far = f" By then it had run {ran}." if ran else ""
+        return Result(call_id, "failed", f"Error: The agent gave no answer. {turn.halt.cause.what}.{so_far}", **timing)
     return Result(call_id, "done", turn.answer or "(no output)", **timing)

@@ -3,13 +3,14 @@
 import asyncio
 import math
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from vitrina.agent.activity import Activity
 from vitrina.agent.chat import Chat, busy_chats
 from vitrina.agent.retries import RetryingModel
+from vitrina.agent.run import Run
 from vitrina.agent.transcript import Reply, Result, Turn
 
 FRAME_SECONDS = 1 / 15  # for more of the same text; anything else is drawn at once
@@ -28,6 +29,7 @@ class Live:
     started: frozenset[str] = frozenset()
     status: str = ""
     activity: dict[str, Activity] = field(default_factory=dict)  # of the calls that are running
+    nested: dict[str, tuple[Turn, Live]] = field(default_factory=dict)  # of the sub-agents that are at work
 
 
 def snapshot(chat: Chat) -> tuple[Turn, Live]:
@@ -36,10 +38,15 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
     if not run:
         turn = chat.turn
         return turn, Live(busy and not turn.over)
+    return _snapshot(run, busy)
+
+
+def _snapshot(run: Run, busy: bool) -> tuple[Turn, Live]:
     draft, status = run.model.draft, _status(run.model)
     started = frozenset(run.scheduler.started - run.scheduler.waiting)
-    turn = chat.turn  # Read last, so that a reply which finishes just now is in one place or both, never in neither.
-    live = Live(busy and not turn.over, started=started, activity=run.scheduler.activity.copy())
+    nested = {id: _snapshot(sub_run, busy) for id, sub_run in run.sub_runs.copy().items()}
+    turn = run.chat.turn  # Read last, so that a reply that ends just now is in one place or both, never in neither.
+    live = Live(busy and not turn.over, started=started, activity=run.scheduler.activity.copy(), nested=nested)
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
         # Nothing is streaming: the draft belongs to an earlier turn, or is in this turn's transcript by now.
         return turn, replace(live, status=status)
@@ -90,7 +97,7 @@ def frames(*chats: Chat) -> Generator[bool]:
             urgent_change.wait(max(FRAME_SECONDS, CROWD_FRAME_SECONDS * math.sqrt(_streams())))
             next_second = monotonic() + 1
             while not changed.wait(QUIET_SECONDS):
-                if monotonic() >= next_second and any(_status(run.model) for chat in chats if (run := chat.run)):
+                if monotonic() >= next_second and any(map(_status, _models(chats))):
                     break  # the status counts seconds
                 yield False
     finally:
@@ -99,7 +106,11 @@ def frames(*chats: Chat) -> Generator[bool]:
 
 
 def _streams() -> int:
-    return sum(bool((run := chat.run) and run.model.heard_at) for chat in busy_chats.copy())
+    return sum(bool(model.heard_at) for model in _models(busy_chats.copy()))
+
+
+def _models(chats: Iterable[Chat]) -> list[RetryingModel]:
+    return [each.model for chat in chats if (run := chat.run) for each in run.family()]
 
 
 async def until_idle(chat: Chat) -> None:

@@ -1,21 +1,24 @@
 """When each tool call starts. Calls run side by side, unless one must wait for the person."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from vitrina.agent import execute
+from vitrina.agent.actions import closing_inside
 from vitrina.agent.activity import Activity
 from vitrina.agent.approval import reason_to_ask
 from vitrina.agent.conversation import Conversation
+from vitrina.agent.delegation import AgentTool
 from vitrina.agent.equipment import Equipment
+from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.hosting import limits, slots
 from vitrina.agent.paging import cap
 from vitrina.agent.repairs.arguments import repaired, tool_named
 from vitrina.agent.storage.serial import dump_entry
 from vitrina.agent.tool import Tool
-from vitrina.agent.transcript import Call, Preview, Result, last_setup, unrun
+from vitrina.agent.transcript import Call, Halt, Preview, Result, last_setup, unrun
 
 NO_ROOM = "Error: The chat is full, so the call did not run."
 CUT = "\n\n[The chat is nearly full, so the rest was not kept. Tell the person to start a new chat.]"
@@ -23,10 +26,18 @@ CUT_CHARACTERS = 1000
 
 
 class CallScheduler:
-    """`still_on` says whether a tool is switched on now. `on_conflict` is called if another server took the chat."""
+    """`still_on` says whether a tool is switched on now. `on_conflict` is called if another server took the chat.
+
+    `delegate` runs a sub-agent on a task, and returns its result, or None if it has stopped to wait for the person.
+    """
 
     def __init__(
-        self, chat: Conversation, equipment: Equipment, still_on: Callable[[str], bool], on_conflict: Callable[[], None]
+        self,
+        chat: Conversation,
+        equipment: Equipment,
+        still_on: Callable[[str], bool],
+        on_conflict: Callable[[], None],
+        delegate: Callable[[str, AgentTool, str], Awaitable[Result | None]],
     ) -> None:
         self.chat, self.equipment = chat, equipment
         self.started: set[str] = set()  # the ids of the calls whose tools have been called
@@ -34,7 +45,7 @@ class CallScheduler:
         self.results: dict[str, Result] = {}  # by call id, in the order in which they finished
         self.activity: dict[str, Activity] = {}  # what each running call has last reported
         self.wake = asyncio.Event()  # set when a call finishes, or the person decides on one
-        self._still_on, self._on_conflict = still_on, on_conflict
+        self._still_on, self._on_conflict, self._delegate = still_on, on_conflict, delegate
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(limits.CALLS_AT_ONCE)
         self._taken = 0  # how many of the results have been handed to the loop
@@ -58,6 +69,8 @@ class CallScheduler:
             return replace(call, gate="approval", why=why)
         if self.equipment.config.stepping:
             return replace(call, gate="step")
+        if isinstance(tools.get(call.name), AgentTool):  # its entries must come after the reply that calls it
+            return call
 
         def may_wait(other: Call) -> bool:
             if other.whole:
@@ -104,11 +117,15 @@ class CallScheduler:
             return
         async with self._slots:
             result = self._switched_off(call) or await self._execute(call)
-        self.results[call.id] = self._fitted(cap(result, last_setup(self.chat.entries)))
+        if result:
+            self.chat.append(*closing_inside(self.chat.turn, call.id, Halt("stopped")))
+            self.results[call.id] = self._fitted(cap(result, last_setup(self.chat.entries)))
+        else:  # the person's decision will start it again
+            del self._tasks[call.id]
         self.wake.set()
         self.chat.notify()
 
-    async def _execute(self, call: Call) -> Result:
+    async def _execute(self, call: Call) -> Result | None:
         if self.chat.room <= self._untaken_bytes:
             return Result(call.id, "failed", NO_ROOM)
         decision = self.chat.turn.decisions.get(call.id)
@@ -117,9 +134,20 @@ class CallScheduler:
             call = replace(call, arguments=edited)
         self.started.add(call.id)
         self.chat.notify()
-        with slots.watching(partial(self._note_wait, call.id)):
-            result = await execute.execute(call, self._tools, self.chat.context, partial(self._note_activity, call.id))
-        return replace(result, arguments=edited)
+        tools = self._tools
+        if isinstance(agent := tools.get(call.name), AgentTool):
+            result = await self._hand_over(call, agent)
+        else:
+            with slots.watching(partial(self._note_wait, call.id)):
+                result = await execute.execute(call, tools, self.chat.context, partial(self._note_activity, call.id))
+        return replace(result, arguments=edited) if result else None
+
+    async def _hand_over(self, call: Call, agent: AgentTool) -> Result | None:
+        try:
+            _, arguments = execute.resolve(call, self._tools, self.chat.context)
+            return await self._delegate(call.id, agent, arguments["task"])
+        except (ToolError, Refused) as error:
+            return Result(call.id, "failed", f"Error: {error}")
 
     def _note_activity(self, call_id: str, activity: Activity) -> None:
         """A tool's thread may call this."""

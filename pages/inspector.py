@@ -1,5 +1,6 @@
 """Inside one turn: where the time and the tokens went, and exactly what was sent."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -9,7 +10,7 @@ from vitrina.agent import providers
 from vitrina.agent.providers import sdks
 from vitrina.agent.providers.exchanges import PARTS, exchanges
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import turns
+from vitrina.agent.transcript import Entry, turns
 from vitrina.ui.render import curl, html, inspection
 from vitrina.ui.web import layout, navigation, widgets
 from vitrina.ui.web.chart import show_chart
@@ -27,10 +28,14 @@ st.title("Inspector", anchor=False)
 widgets.notes([session.notice], "error")
 
 
-def keep_up() -> None:
+def keep_up(on_change: Callable[[], object] = lambda: None) -> None:
+    drawn = entries
     for _ in follow(session, chat):
         if chat.entries is not entries and not chat.busy:
             st.rerun()
+        if chat.entries is not drawn:
+            drawn = chat.entries
+            on_change()
     layout.end_page(session)
 
 
@@ -51,14 +56,27 @@ wanted = asked if last_then == history.last and asked in answered else list(answ
 titles = {id: f"{number}. {html.opening(turn.user.text, 90, 1)}" for id, (number, turn) in answered.items()}
 st.selectbox("Turn", format_func=titles.__getitem__, **widgets.bound_choice("turn", list(answered), wanted, inspect))
 number, turn = answered[wanted]
-steps = exchanges(entries, turn)
-
-so_far = [reply for earlier in every_turn[:number] for reply in earlier.replies]
-scripted = html.optional("p", "v-scripted", LABEL if any(reply.scripted for reply in turn.replies) else "")
-show(scripted + inspection.headline(turn.replies, so_far))
-
+figures = st.empty()
 st.subheader("Timeline", anchor=False)
-show(inspection.timeline(turn))
+timeline = st.empty()
+
+
+def show_progress() -> None:
+    """These two follow a turn that is running. The rest waits for its end, so that it can be read in peace."""
+    now = next((each for each in turns(chat.entries) if each.user.id == wanted), every_turn[number - 1])
+    scripted = html.optional("p", "v-scripted", LABEL if any(reply.scripted for reply in now.replies) else "")
+    show(scripted + inspection.headline(now, every_turn[: number - 1]), figures)
+    show(inspection.timeline(now), timeline)
+
+
+show_progress()
+earlier = [each for each in every_turn[: number - 1] if each.replies][-1:]
+transcript: Sequence[Entry] = entries
+if sub_agents := inspection.agents(turn):
+    whose = st.selectbox("Whose requests", ["The main agent", *sub_agents], width=420, key=f"agent.{wanted}")
+    if whose in sub_agents:
+        turn, transcript, earlier = sub_agents[whose], sub_agents[whose].entries, []
+steps = exchanges(transcript, turn)
 widgets.notes(next((step.concessions for step in reversed(steps) if not step.reply.failed), []), "warning")
 
 st.subheader("Tokens by part", anchor=False)
@@ -77,7 +95,6 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     view = st.segmented_control("View", ["Readable", "JSON"], default="Readable", required=True)
 place = labels.index(label)
 step = steps[place]
-earlier = [each for each in every_turn[: number - 1] if each.replies][-1:]
 previous = steps[place - 1] if place else next((exchanges(entries, each)[-1] for each in earlier), None)
 known = step.request.setup.model.partition(":")[0] in providers.PROVIDERS
 request, reply = st.columns([3, 2])
@@ -110,4 +127,4 @@ with reply:
     show(inspection.json_reply(step.reply) if view == "JSON" else inspection.readable_reply(step.reply))
     if turn.halt and step is steps[-1] and not step.reply.problem:
         widgets.notes([turn.halt.text], "warning")
-keep_up()
+keep_up(show_progress)

@@ -1,11 +1,12 @@
 """Every tool that a person may switch on. To add a built-in one, write its file and list it here."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from vitrina import Tool
 from vitrina.agent import settings
 from vitrina.agent.config import Config
+from vitrina.agent.delegation import agent_tool
 from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.mcp import Connections
 from vitrina.agent.mcp import config as mcp_config
@@ -24,6 +25,7 @@ from vitrina.tools import (
     web_search,
     wikipedia,
 )
+from vitrina.tools.support.assistants import assistants, tool_name
 from vitrina.tools.support.own_tools import own_tools
 
 BUILT_IN = {
@@ -69,12 +71,29 @@ def catalog(access: Access, connections: Connections | None = None) -> Catalog:
         added[f"MCP: {server.name}"] = list(server.tools)
         if server.problem:
             problems.append(f"MCP server {server.name}: {server.problem}")
-    groups, taken = {}, {read_result.name}
-    for title, group in (added | BUILT_IN).items():
+    groups: dict[str, list[Tool]] = {}
+    taken = {read_result.name}
+    for title, group in (added | BUILT_IN | {"Other assistants": _delegates(access, groups, problems)}).items():
         if allowed := [tool for tool in group if tool.name not in taken and (access.owner or not tool.owner_only)]:
             groups[title] = allowed
             taken |= {tool.name for tool in allowed}
     return Catalog(groups, {tool.name for group in added.values() for tool in group}, problems)
+
+
+def _delegates(access: Access, groups: dict[str, list[Tool]], problems: list[str]) -> list[Tool]:
+    """A tool for each assistant that another one names. It gets the tools in its own file, and no others."""
+
+    def tools_of(config: Config) -> list[Tool]:
+        return [tool for group in groups.values() for tool in group if tool.name in config.tools]
+
+    found, _ = assistants(access)
+    tools: dict[str, Tool] = {}
+    for name in dict.fromkeys(name for each in found.values() for name in each.delegates if name in found):
+        config, about = found[name].config, found[name].about or found[name].system
+        tool = agent_tool(tool_name(name), about, config, partial(tools_of, config))
+        if tools.setdefault(tool.name, tool) is not tool:
+            problems.append(f"Two assistants would both be the tool {tool.name}, so {name} was left out. Rename it.")
+    return list(tools.values())
 
 
 def mistakes() -> list[str]:

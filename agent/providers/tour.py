@@ -44,6 +44,12 @@ class Script:
     question: str
     tools: list[str]
     lines: list[Line]
+    agents: dict[str, list[Line]] = field(default_factory=dict)  # the replies of each sub-agent, by its tool's name
+
+    def part_of(self, agent: str) -> Script:
+        """A sub-agent's own script, which answers the task that this one gives it."""
+        tasks = [call["arguments"]["task"] for line in self.lines for call in line.calls if call["name"] == agent]
+        return replace(self, name=f"{self.name}/{agent}", question=tasks[0], lines=self.agents[agent], agents={})
 
     def with_its_tools(self, config: Config) -> Config:
         return config.with_tools(self.tools)
@@ -55,11 +61,16 @@ def scripts() -> dict[str, Script]:
     found = {}
     for file in sorted(FOLDER.glob("*.toml")):
         name, data = file.stem.partition("-")[2], tomllib.loads(file.read_text("utf-8"))
-        found[name] = Script(name, lines=[Line(**line) for line in data.pop("reply")], **data)
+        agents = {agent: [Line(**line) for line in lines] for agent, lines in data.pop("agents", {}).items()}
+        found[name] = Script(name, lines=[Line(**line) for line in data.pop("reply")], agents=agents, **data)
     return found
 
 
 def find_script(name: str) -> Script:
+    """A sub-agent's is named "tour/tool"."""
+    tour, _, agent = name.partition("/")
+    if tour in scripts() and agent in scripts()[tour].agents:
+        return scripts()[tour].part_of(agent)
     if name not in scripts():
         raise Refused(f"There is no tour called {name!r}. There are: {', '.join(f'tour:{n}' for n in scripts())}.")
     return scripts()[name]
@@ -92,7 +103,7 @@ class TourClient(Client):
         return find_script(model).name, Traits()
 
     async def reply(self, request: Request, draft: Draft) -> None:
-        line = _next_line(scripts()[request.model], request)
+        line = _next_line(find_script(request.model), request)
         pause = settings.number("VITRINA_TOUR_PACE", 1) / WORDS_A_SECOND
         draft.lesson = line.lesson
         draft.tell("")

@@ -145,7 +145,7 @@ def branch(chat: Chat, result: Result) -> Chat:
     if not found:
         raise Refused("That call is not in the version that shows now.")
     place, real = found[0]
-    same_step = ("result", "decision", "preview")
+    same_step = ("result", "decision", "preview", "nested")
     end = next((at for at in range(place, len(entries)) if entries[at].kind not in same_step), len(entries))
     setup = last_setup(entries[:place])
     assert setup, "a call follows a request"

@@ -2,7 +2,7 @@
 
 from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.storage.transfer import import_chat
-from vitrina.agent.transcript import Json
+from vitrina.agent.transcript import Json, everything
 
 TOO_COMPLEX = "This chat is too complex to import here."
 MOST_MESSAGES = 500_000  # The Inspector builds every request of a turn, and each repeats the whole chat.
@@ -13,7 +13,7 @@ def run(data: bytes) -> Json:
         turns = import_chat(data).history.turns.values()
     except Refused as refusal:
         raise ToolError(str(refusal)) from None
-    steps = max((sum(entry.kind == "reply" for entry in turn) for turn in turns), default=0)
+    steps = max((sum(entry.kind == "reply" for entry in everything(turn)) for turn in turns), default=0)
     if steps * sum(map(len, turns)) > MOST_MESSAGES:
         raise ToolError(TOO_COMPLEX)
     return {}

@@ -100,15 +100,21 @@ def _check_turns(history: History) -> None:
         raise ValueError("two calls have one id")
 
 
-def _first_invalid(entries: Sequence[Entry], number: int, set_up: bool, may_wait: bool) -> int | None:
+def _first_invalid(entries: Sequence[Entry], number: int, set_up: bool, may_wait: bool, level: int = 0) -> int | None:
     unanswered: set[str] = set()
+    nested: dict[str, list[Entry]] = {}
     seen: set[str] = set()
     for place, entry in enumerate(entries):
         set_up |= entry.kind == "setup"
-        if entry.kind == "preview" or entry.kind == "decision" or entry.kind == "result":
+        if entry.kind == "nested":
+            fits = entry.call_id in unanswered and level < limits.AGENT_LEVELS
+            nested.setdefault(entry.call_id, []).append(entry.entry)
+            fits &= (entry.entry.kind == "user") == (len(nested[entry.call_id]) == 1)  # one turn, from its start
+        elif entry.kind == "preview" or entry.kind == "decision" or entry.kind == "result":
             fits = entry.call_id in unanswered
             if entry.kind == "result":
                 unanswered.discard(entry.call_id)
+                fits &= _first_invalid(nested.pop(entry.call_id, []), 1, False, False, level + 1) is None
         else:
             fits = not unanswered
         if entry.kind == "user":
@@ -121,4 +127,5 @@ def _first_invalid(entries: Sequence[Entry], number: int, set_up: bool, may_wait
             seen |= unanswered
         if not fits:
             return place
-    return len(entries) - 1 if unanswered and not may_wait else None
+    broken = any(_first_invalid(inner, 1, False, may_wait, level + 1) is not None for inner in nested.values())
+    return len(entries) - 1 if broken or (unanswered and not may_wait) else None

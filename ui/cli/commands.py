@@ -67,7 +67,7 @@ def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
         _print_turn(agent, (lambda call, turn: True) if options.yes else approve, Printer(agent.chat, options.json))
     turn = agent.chat.turn
     if options.json:
-        summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.replies)}
+        summary = {"answer": turn.answer, "error": turn.halt and turn.halt.text, "cost": total_cost(turn.all_replies)}
         summary |= {"scripted": bool(tour), "steps": turn.steps, "seconds": turn.seconds}
         print(json.dumps(summary | json.loads(export_chat(agent.chat.state))))
     return 1 if turn.halt else 0

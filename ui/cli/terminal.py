@@ -3,8 +3,9 @@
 import sys
 import textwrap
 
+from vitrina.agent.actions import follow_path
 from vitrina.agent.chat import Chat
-from vitrina.agent.live_updates import snapshot
+from vitrina.agent.live_updates import Live, snapshot
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Call, Result, Text, Thought, Turn
 from vitrina.ui.render import html, repairs
@@ -27,26 +28,33 @@ class Printer:
         turn, live = snapshot(self.chat)
         for file in turn.user.attachments:
             self._print(file.name, f"Attached {file.name}: {file.summary}")
-        steps, results = [*turn.replies, *filter(None, [live.reply])], turn.results | live.results
-        if any(step.scripted for step in steps):
+        if any(step.scripted for step in [*turn.replies, *filter(None, [live.reply])]):
             self._print("label", f"[{LABEL}]")
-        for number, step in enumerate(steps):
-            self._print("images", f"[{UNSEEN_IMAGES}]" if step.unseen_images else "")
-            self._print((number, "lesson"), f"[What to notice: {step.lesson}]" if step.lesson else "")
-            for place, part in enumerate(step.parts):
-                if part.kind == "call":
-                    self._print(part.id, _call(part) if part.whole else "")
-                elif part.text.strip():
-                    self._print_words((step.at, place), part)
-            for part in step.parts:
-                if part.kind == "call" and part.id in results and (part.id, "result") not in self._printed:
-                    self._print((part.id, "result"), _result(part, results[part.id]))
+        self._print_steps(turn, live)
         if not self.chat.busy:
             self._print("end", f"[{statistics(turn)}]" if turn.over else "")
             print(flush=True)
             self._last = None
             if turn.halt:
                 warn(turn.halt.text)
+
+    def _print_steps(self, turn: Turn, live: Live, indent: str = "") -> None:
+        """Of a sub-agent only the calls and results are printed, as several can be writing at once."""
+        steps = [*turn.replies, *filter(None, [None if indent else live.reply])]
+        results, id = turn.results | live.results, turn.user.id
+        for number, step in enumerate(steps):
+            self._print((id, "images"), f"[{UNSEEN_IMAGES}]" if step.unseen_images else "", indent)
+            self._print((id, number), f"[What to notice: {step.lesson}]" if step.lesson else "", indent)
+            for place, part in enumerate(step.parts):
+                if part.kind == "call":
+                    self._print((id, part.id), _call(part) if part.whole else "", indent)
+                elif part.text.strip() and not indent:
+                    self._print_words((step.at, place), part)
+            for call in step.calls:
+                if nested := turn.nested.get(call.id):
+                    self._print_steps(*live.nested.get(call.id, (nested, Live())), f"{indent}    {call.name} | ")
+                if call.id in results and (id, call.id, "result") not in self._printed:
+                    self._print((id, call.id, "result"), _result(call, results[call.id]), indent)
 
     def _print_words(self, key: object, part: Text | Thought) -> None:
         if part.kind == "text":
@@ -58,7 +66,8 @@ class Printer:
         else:
             self._print(key, f"Reasoning: {part.text}")
 
-    def _print(self, key: object, text: str) -> None:
+    def _print(self, key: object, text: str, indent: str = "") -> None:
+        text = textwrap.indent(text, indent) if indent else text
         printed = self._printed.get(key, "")
         if printed.startswith(text):
             return
@@ -70,7 +79,8 @@ class Printer:
 
 def approve(call: Call, turn: Turn) -> bool:
     """Ask at the terminal. With nobody there to ask, the answer is no."""
-    warn(WHY[call.why], *map(display_text, turn.previews[call.id].displays))
+    turn, call_id = follow_path(turn, call.id)
+    warn(WHY[call.why], *map(display_text, turn.previews[call_id].displays))
     if not sys.stdin.isatty():
         warn(f"Denied {call.name}, as there is no terminal to ask at. Pass --yes to allow such calls.")
         return False

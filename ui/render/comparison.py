@@ -27,7 +27,7 @@ def table(turns: dict[str, Turn]) -> Markup:
 
 
 def _measures(turn: Turn) -> dict[str, str]:
-    usage, ending = total_usage(turn.replies), turn.halt.reason if turn.halt else "answered"
+    usage, ending = total_usage(turn.all_replies), turn.halt.reason if turn.halt else "answered"
     about = "about " if usage.estimated else ""
     arguments = [parsed_arguments(call) or call.arguments for call in turn.calls]
     return {
@@ -38,5 +38,5 @@ def _measures(turn: Turn) -> dict[str, str]:
         "Seconds": f"{turn.seconds:.1f}",
         "Tokens in": f"{about}{usage.input:,}",
         "Tokens out": f"{about}{usage.output:,}",
-        "Cost": dollars(total_cost(turn.replies)),
+        "Cost": dollars(total_cost(turn.all_replies)),
     }

@@ -1,7 +1,7 @@
 """The Inspector's views of a turn, as HTML and text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import takewhile
 
@@ -14,7 +14,7 @@ from vitrina.agent.providers.exchanges import PARTS, Exchange
 from vitrina.agent.transcript import Part, Reply, Turn, total_usage
 from vitrina.ui.render import displays, html, repairs
 from vitrina.ui.render.cards import duration
-from vitrina.ui.render.turns import dollars
+from vitrina.ui.render.turns import context_size, dollars
 
 SHOWN_CHARACTERS = 200_000
 SHOWN_PARTS = 60
@@ -35,11 +35,21 @@ def labels(turn: Turn) -> list[str]:
     return names
 
 
-def headline(replies: Sequence[Reply], so_far: Sequence[Reply]) -> Markup:
-    """The tokens and cost of a turn's replies, and of all the chat's up to there."""
-    turn, chat = total_usage(replies), total_usage(so_far)
+def agents(turn: Turn, path: str = "") -> dict[str, Turn]:
+    """The turns of all the sub-agents below this one that have made a request, each under a name of its own."""
+    found: dict[str, Turn] = {}
+    for number, call in enumerate((call for call in turn.calls if call.id in turn.nested), 1):
+        name, nested = f"{path}{number}. {call.name}", turn.nested[call.id]
+        if nested.replies:
+            found |= {name: nested} | agents(nested, f"{name} › ")
+    return found
+
+
+def headline(last: Turn, earlier: Sequence[Turn]) -> Markup:
+    """The tokens and cost of a turn, and of the whole chat up to there. Both include sub-agents."""
+    replies, so_far = last.all_replies, [reply for each in [*earlier, last] for reply in each.all_replies]
+    turn, chat, context = total_usage(replies), total_usage(so_far), context_size(last)
     tokens = "est. tokens" if turn.estimated else "tokens"
-    context = next((reply.usage.input for reply in reversed(replies) if reply.usage.input), 0)
     figures = [
         Figure("Context now", f"{context:,}", f"{tokens}, last request"),
         Figure("Billed this turn", f"{turn.input:,}", f"{tokens} in, {turn.output:,} out"),
@@ -63,13 +73,7 @@ def token_tables(turn: Turn, tokens: Sequence[tuple[dict[str, int], dict[str, in
 
 def timeline(turn: Turn) -> Markup:
     """One bar for each request and each call, on a common clock that stops while nothing is at work."""
-    bars: list[tuple[str, str, float, float]] = []
-    for label, reply in zip(labels(turn), turn.replies, strict=True):
-        name = f"{'Script' if reply.scripted else 'Model'}, {label.lower()}"
-        bars.append((name, "v-attempt" if reply.failed else "", reply.at, reply.seconds))
-        for call in reply.calls:
-            if (result := turn.results.get(call.id)) and result.seconds:
-                bars.append((f"↳ {call.name}", "v-tool", result.at, result.seconds))
+    bars = list(_bars(turn))
     places, reached, idle = {}, 0.0, 0.0
     for at, seconds in sorted((at, seconds) for _, _, at, seconds in bars):
         idle += max(0, at - reached)
@@ -81,6 +85,19 @@ def timeline(turn: Turn) -> Markup:
         bar = html.tag("div", "", html.tag("i", kind, style=style))
         rows += [html.tag("span", "", name), bar, html.tag("small", "", duration(seconds))]
     return html.tag("div", "v-timeline", *rows, tabindex=0)
+
+
+def _bars(turn: Turn, agent: str = "") -> Iterator[tuple[str, str, float, float]]:
+    """Each bar's name, class, start and length. A sub-agent's own bars stand for its call."""
+    for label, reply in zip(labels(turn), turn.replies, strict=True):
+        name = f"{agent or ('Script' if reply.scripted else 'Model')}, {label.lower()}"
+        yield name, "v-attempt" if reply.failed else "", reply.at, reply.seconds
+        for call in reply.calls:
+            indent = "\u2003" * (agent.count("\u2003") + 1) if agent else ""
+            if call.id in turn.nested:
+                yield from _bars(turn.nested[call.id], f"{indent}↳ {call.name}")
+            elif (result := turn.results.get(call.id)) and result.seconds:
+                yield f"{indent}↳ {call.name}", "v-tool", result.at, result.seconds
 
 
 def readable_request(exchange: Exchange, previous: Exchange | None) -> Markup:

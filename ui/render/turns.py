@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from markupsafe import Markup
 
+from vitrina.agent.actions import sub_agent_waits, undecided_calls
 from vitrina.agent.live_updates import Live
 from vitrina.agent.prices import total_cost
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Call, Reply, Result, Thought, Turn, User, effects, joined, total_usage
+from vitrina.agent.transcript import Call, Reply, Result, Thought, Turn, User, effects, everything, joined, total_usage
 from vitrina.tools.shop import CANCELLED
 from vitrina.tools.support.workspace import counted
 from vitrina.ui.render import html, repairs
 from vitrina.ui.render.attachments import attachment_card
-from vitrina.ui.render.blocks import Block
+from vitrina.ui.render.blocks import Block, Group
 from vitrina.ui.render.cards import State, call_card, duration
 from vitrina.ui.render.markdown import Prose, render
 
@@ -39,8 +40,10 @@ class Answer:
     """The agent's side of one turn. It remembers what it has rendered, so keep it for as long as the turn shows."""
 
     buttons: bool = True  # whether to show those that lead elsewhere in the app
+    path: str = ""  # for a sub-agent, the start of its calls' paths
     _prose: dict[tuple[int, int], Prose] = field(default_factory=lambda: defaultdict(Prose))
     _cards: dict[str, tuple[object, Block]] = field(default_factory=dict)
+    _sub_agents: dict[str, Answer] = field(default_factory=dict)
 
     def blocks(self, turn: Turn, live: Live = FINISHED, rough: bool = False) -> Iterator[Block]:
         """`rough` leaves the last text as it looked while it streamed, which is quicker."""
@@ -53,7 +56,7 @@ class Answer:
             recorded = number < len(turn.replies)
             if number < len(shown) - 1 and reply.problem and not (replies[number].text or reply.calls):
                 continue  # a failed attempt with nothing to read, which only the Inspector shows
-            if reply.scripted != labelled:
+            if reply.scripted != labelled and not self.path:
                 yield html.tag("p", "v-scripted", LABEL if reply.scripted else REAL_MODEL)
                 labelled = reply.scripted
             if reply.left_out > left_out:
@@ -69,7 +72,7 @@ class Answer:
             for place, part in enumerate(reply.parts):
                 complete = (number, place) != growing
                 if part.kind == "call":
-                    yield self._card(part, _state(part, turn, live, results, recorded), turn, live, results, recorded)
+                    yield self._card(part, turn, live, results, recorded)
                 elif part.text.strip() and part.kind == "text":
                     yield from self._prose[number, place].segments(part.text, complete)
                     if part.quotes_call:
@@ -83,17 +86,30 @@ class Answer:
         elif live.busy and not turn.open_calls and (live.status or not (live.reply and live.reply.parts)):
             yield html.tag("p", "v-working", f"{live.status or 'Working'}…")
 
-    def _card(
-        self, call: Call, state: State, turn: Turn, live: Live, results: dict[str, Result], recorded: bool
-    ) -> Block:
+    def _card(self, call: Call, turn: Turn, live: Live, results: dict[str, Result], recorded: bool) -> Block:
         result, decision, preview = results.get(call.id), turn.decisions.get(call.id), turn.previews.get(call.id)
+        state, nested = _state(call, turn, live, results, recorded), self._nested(call, turn, live)
         activity = None if result else live.activity.get(call.id)
-        key = call, state, result, recorded, activity
+        key = call, state, result, recorded, activity, nested
         if call.id not in self._cards or self._cards[call.id][0] != key:
             edited, displays = decision.arguments if decision else None, preview.displays if preview else ()
-            card = call_card(call, state, result, edited, displays, recorded, self.buttons and recorded, activity)
+            can_ask, can_branch = recorded and not nested, recorded and self.buttons
+            named = replace(call, id=self.path + call.id)
+            card = call_card(named, state, result, edited, displays, can_ask, can_branch, activity, nested)
             self._cards[call.id] = key, card
         return self._cards[call.id][1]
+
+    def _nested(self, call: Call, turn: Turn, live: Live) -> Group | None:
+        """The run of the call's sub-agent, which is drawn just as this turn is."""
+        if call.id not in turn.nested:
+            return None
+        inner, inner_live = live.nested.get(call.id) or (turn.nested[call.id], FINISHED)
+        if call.id not in self._sub_agents:
+            self._sub_agents[call.id] = Answer(buttons=False, path=f"{self.path}{call.id}/")
+        blocks = list(self._sub_agents[call.id].blocks(inner, inner_live))
+        if inner.over and inner.replies:
+            blocks.append(html.tag("div", "v-row", html.tag("span", "", statistics(inner))))
+        return Group("nested", tuple(blocks))
 
     def footer(self, turn: Turn, stepper: Markup = html.NOTHING) -> Markup:
         if not turn.replies:
@@ -116,17 +132,26 @@ def loop_diagram(turn: Turn) -> Markup:
 
 
 def statistics(turn: Turn) -> str:
-    """The model, steps, seconds, tokens billed, the size of the last request, and the cost if it is known."""
-    used = [reply for reply in turn.replies if reply.usage.input]
+    """The model, steps, seconds, tokens billed, the size of the last request, and the cost if it is known.
+
+    The tokens and the cost include those of sub-agents.
+    """
+    used = [reply for reply in turn.all_replies if reply.usage.input]
+    sub_agents = sum(entry.kind == "user" for entry in everything(turn.entries)) - 1
     failed = sum(reply.failed for reply in turn.replies)
     models = dict.fromkeys("Scripted" if reply.scripted else reply.model.partition(":")[2] for reply in turn.replies)
     figures = [*models, counted(turn.steps, "step"), counted(failed, "failed attempt") if failed else ""]
-    figures.append(duration(turn.seconds))
+    figures += [counted(sub_agents, "sub-agent") if sub_agents else "", duration(turn.seconds)]
     if used:
         total = total_usage(used)
         kind = "estimated" if total.estimated else "billed"
-        figures += [f"{kind} {total.input:,} tokens in, {total.output:,} out", f"context {used[-1].usage.input:,}"]
+        figures += [f"{kind} {total.input:,} tokens in, {total.output:,} out", f"context {context_size(turn):,}"]
     return " · ".join(filter(None, [*figures, dollars(total_cost(used))]))
+
+
+def context_size(turn: Turn) -> int:
+    """The tokens of the turn's last request."""
+    return next((reply.usage.input for reply in reversed(turn.replies) if reply.usage.input), 0)
 
 
 def dollars(amount: float | None) -> str:
@@ -142,6 +167,8 @@ def _state(call: Call, turn: Turn, live: Live, results: dict[str, Result], recor
         return results[call.id].status
     if not call.whole:
         return "stopped" if recorded else "writing"
+    if sub_agent_waits(turn, call.id):
+        return undecided_calls(turn.nested[call.id])[0].gate or "step"
     if call.gate and call.id not in turn.decisions and (call.gate == "step" or call.id in turn.previews):
         return call.gate
     return "running" if call.id in live.started else "queued"

@@ -1,9 +1,11 @@
 """Stepping between the versions of a turn, and what the other versions' tools changed."""
 
+from collections.abc import Iterator
+
 from markupsafe import Markup
 
 from vitrina.agent.storage.history import History
-from vitrina.agent.transcript import Result, turns
+from vitrina.agent.transcript import Result, Turn, turns
 from vitrina.ui.render import html
 
 
@@ -39,13 +41,16 @@ def changes_elsewhere(history: History, id: str) -> Markup:
 
 def _changes(history: History, id: str) -> list[tuple[str, Result]]:
     """The calls that changed something, or may have, in a turn and in those that followed it."""
-    found = []
-    for turn in (turn for later in history.with_descendants(id) for turn in turns(history.turns[later])):
-        for call in turn.calls:
-            result = turn.results.get(call.id)
-            if call.why == "changes" and result and _took_effect(result):
-                found.append((call.name, result))
-    return found
+    later = (turn for each in history.with_descendants(id) for turn in turns(history.turns[each]))
+    return [change for turn in later for change in _made(turn)]
+
+
+def _made(turn: Turn) -> Iterator[tuple[str, Result]]:
+    for call in turn.calls:
+        if call.id in turn.nested:
+            yield from _made(turn.nested[call.id])
+        elif call.why == "changes" and (result := turn.results.get(call.id)) and _took_effect(result):
+            yield call.name, result
 
 
 def _took_effect(result: Result) -> bool:
