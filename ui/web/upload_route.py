@@ -12,6 +12,7 @@ from starlette.formparsers import MultiPartException
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
+from streamlit.runtime import forward_msg_queue
 
 from vitrina.agent.errors import Refused
 from vitrina.ui.web.tab import Tab, tabs
@@ -35,6 +36,9 @@ def take_over() -> None:
         await usual(self, scope, receive, send)
 
     Route.handle = handle  # type: ignore[method-assign]
+    # A rerun empties the queue of messages for the browser. If that took the address for an upload, the file would
+    # vanish without a word.
+    forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}  # type: ignore[misc]
 
 
 def _emptied(request: Request, tab: Tab | None, id: str) -> tuple[Scope, Receive]:
