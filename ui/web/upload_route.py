@@ -38,7 +38,7 @@ def take_over() -> None:
     Route.handle = handle  # type: ignore[method-assign]
     # A rerun empties the queue of messages for the browser. If that took the address for an upload, the file would
     # vanish without a word.
-    forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}  # type: ignore[misc]
+    forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}
 
 
 def _emptied(request: Request, tab: Tab | None, id: str) -> tuple[Scope, Receive]:
