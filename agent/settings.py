@@ -15,10 +15,11 @@ NAMES = (
     *("VITRINA_CONTEXT_TOKENS", "VITRINA_TOOL_FILES", "VITRINA_MCP_CONFIG", "VITRINA_ALLOW_HOSTS", "VITRINA_CONTACT"),
     *("VITRINA_HOME", "VITRINA_TOUR_PACE", "VITRINA_MODE", "VITRINA_DAILY_BUDGET", "VITRINA_VISITOR_MODELS"),
     *("VITRINA_VISITOR_RATE", "VITRINA_VISITOR_OUTPUT", "VITRINA_VISITOR_TOOLS", "VITRINA_VISITOR_MCP"),
-    *("VITRINA_VISITOR_DAYS", "VITRINA_DATABASE_URL"),
+    *("VITRINA_VISITOR_DAYS", "VITRINA_DATABASE_URL", "VITRINA_ASSISTANT"),
 )
 
 misplaced: dict[str, str] = {}  # the settings that the secrets have inside a table, each with that table's name
+from_command: dict[str, str] = {}  # the settings that the command line gave, which the secrets must not replace
 
 
 def home() -> Path:
@@ -54,6 +55,7 @@ def adopt(secrets: Mapping[str, object]) -> None:
             misplaced.update({inner: name for inner in value if inner in NAMES})
         elif type(value) in (str, int, float) or name.startswith("VITRINA_"):
             os.environ[name] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    os.environ.update(from_command)
 
 
 def number(name: str, default: float) -> float:

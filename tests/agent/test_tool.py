@@ -75,7 +75,7 @@ GOOD = "from vitrina import tool\n@tool\ndef {}() -> str:\n    return 'año'\n"
         ("x = (\n", "line 1: SyntaxError"),
         ("\nimport nothing_like_it\n", "line 2: ModuleNotFoundError"),
         ("\n\nraise SystemExit\n", "line 3: SystemExit"),
-        ("from vitrina import tool\n@tool\ndef f(x: 'Missing'): ...\n", "line 2: NameError"),
+        ("from vitrina import tool\n@tool\ndef f(x: 'Missing'): ...\n", "line 2: A tool was left out"),
         ("x = 1\n", "has no tools"),
         (GOOD.format("good"), "the name good is taken"),
         (None, "could not be read"),

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,50 @@ def test_the_command_finds_its_samples_and_a_users_tool_and_clutters_nothing(way
     assert not [
         name for name in ("agent", "tools", "ui", "pages") if list((INSTALLS / way).glob(f"lib/*/site-packages/{name}"))
     ]
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A package that knows nothing of Vitrina, in a folder of its own."""
+    return shutil.copytree(Path(__file__).parents[1] / "helpdesk_project", tmp_path / "project")
+
+
+def test_a_package_that_was_not_written_for_vitrina_answers_calls(project):
+    def vitrina_call(name, arguments):
+        command = [INSTALLS / "wheel" / "bin" / "vitrina", "call", name, arguments]
+        settings = os.environ | {"VITRINA_TOOL_FILES": "helpdesk.tools"}
+        done = subprocess.run(command, cwd=project, env=settings, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    assert not [found for name in ("langchain*", "strands*") for found in INSTALLS.glob(f"wheel/lib/*/*/{name}")]
+    assert "Printer jams (7)" in vitrina_call("get_ticket", '{"ticket_id": 7}')
+    assert "urgent" in vitrina_call("open_ticket", '{"ticket": {"subject": "Fire", "priority": "urgent"}}')
+    assert "Reset your password" in vitrina_call("search_articles", '{"words": ["password"]}')
+
+
+def test_vitrina_run_opens_the_app_with_that_package_and_reloads_it(project, model, visit, tmp_path):
+    command = [f"{INSTALLS}/wheel/bin/vitrina", "run", "helpdesk.tools", *STREAMLIT_FLAGS]
+    settings = model.environment | {"VITRINA_MODEL": "anthropic:scripted"}
+    with serve(command, settings, tmp_path / "log", folder=project) as (url, _):
+        tab = visit(url)
+
+        def ask_for_ticket(answer):
+            tab.send(play := model.play({"calls": [call("get_ticket", ticket_id=7)]}, answer))
+            tab.click("Allow")
+            tab.sees(answer)
+            tab.settle()
+            return model.bodies(play)[-1]
+
+        request = ask_for_ticket("Found it.")
+        assert "Printer jams (7)" in str(request)
+        database = project / "src" / "helpdesk" / "db.py"
+        database.write_text(database.read_text().replace("Printer jams", "Printer hums"))
+        assert "Printer hums (7)" in str(ask_for_ticket("Found it again."))
+        assert {each["name"] for each in request["tools"]} - {"read_result"} == {
+            *("get_ticket", "search_tickets", "open_ticket", "assign_ticket", "close_tickets"),
+            *("backlog_report", "search_articles", "sla_deadline"),
+        }
 
 
 SCRIPT = """

@@ -1,8 +1,10 @@
 import json
+import os
 
 import pytest
 
 from tests.scripted.model import call
+from vitrina.agent import settings
 from vitrina.ui.cli import check
 from vitrina.ui.cli.main import main
 
@@ -61,9 +63,28 @@ def test_own_tools_start_on_and_keys_come_from_the_secrets_file(model, vitrina, 
     assert model.seen(play)[0]["headers"]["Authorization"] == "Bearer from-the-file"
 
 
+def test_run_opens_the_app_with_the_tools_named_whatever_the_secrets_say(vitrina, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").touch()
+    (tmp_path / "desk").mkdir()
+    (tmp_path / "desk" / "tools.py").touch()
+    opened = []
+    monkeypatch.setattr("streamlit.web.cli.main", lambda words, name: opened.append(words))
+    monkeypatch.setattr("vitrina.ui.cli.process.treat_hangup_as_terminate", lambda: None)
+    monkeypatch.setattr(settings, "from_command", {})
+    for name in ("VITRINA_TOOL_FILES", "VITRINA_ASSISTANT"):
+        monkeypatch.setenv(name, "earlier")
+    assert vitrina("run", "mine.py", "desk.tools", "--server.port", "9000")[0] == 0
+    settings.adopt({"VITRINA_TOOL_FILES": "other.py"})
+    assert opened[0][-4:] == ["--server.address", "127.0.0.1", "--server.port", "9000"]
+    assert (os.environ["VITRINA_TOOL_FILES"], os.environ["VITRINA_ASSISTANT"]) == ("mine.py,desk.tools", "Your tools")
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
+        (("run", "nope.py"), "nope.py could not be read"),
+        (("run", "json.nope", "--server.port", "9000"), "no file or module called json.nope"),
+        (("run", "a.py,b.py"), "a word of its own"),
         (("ask", "Hi", "--model", "gpt"), "provider:model"),
         (("ask", "Hi", "--model", "openai:x", "--tools", "nope"), "no tool called 'nope'"),
         (("ask", "--model", "openai:x"), "Give a prompt"),
