@@ -3,7 +3,8 @@
 import inspect
 import re
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from functools import wraps
 from typing import Any, NoReturn
@@ -68,7 +69,7 @@ def _from_langchain(theirs: Any) -> Tool:
     from langchain_core.tools import BaseTool, ToolException
 
     function = function_of(theirs)
-    hidden, wants_id = _hidden_by_langchain(theirs.name, function)
+    hidden, wants_id = _hidden_by_langchain(theirs, function)
     # This copy raises its errors and returns its values whole. LangChain would turn both into text.
     plain = theirs.model_copy(update={"handle_tool_error": False})
     if not wants_id:  # Given an id, LangChain makes a message anyway, and must know which part is its content.
@@ -110,26 +111,31 @@ def _from_langchain(theirs: Any) -> Tool:
     return _tool(theirs.name, theirs.description, schema, run)
 
 
-def _hidden_by_langchain(name: str, function: Callable[..., Any]) -> tuple[list[str], bool]:
+def _hidden_by_langchain(theirs: Any, function: Callable[..., Any]) -> tuple[list[str], bool]:
     """The parameters that LangChain fills in, and whether one of them is the call's id."""
     from langchain_core.runnables import RunnableConfig
     from langchain_core.tools import InjectedToolCallId
     from langchain_core.tools.base import _is_injected_arg_type
 
     hidden, wants_id = ["run_manager", "callbacks"], False
-    is_python = inspect.isfunction(callables.as_written(function))  # `Tool(func=str)` has no signature to read.
-    for parameter in callables.parameters_of(function) if is_python else []:
-        try:
-            hint = hint_of(parameter, function)
-        except NameError:  # The tool's `args_schema` may say all that is needed.
-            continue
+    for key, hint, required in _declared(theirs.args_schema, function):
         if _is_injected_arg_type(hint, InjectedToolCallId):
             wants_id = True
-        elif _is_injected_arg_type(hint) and parameter.default is parameter.empty:
-            raise TypeError(f"{name} needs `{parameter.name}` from a LangChain agent. Give that parameter a default.")
+        elif _is_injected_arg_type(hint) and required:
+            raise TypeError(f"{theirs.name} needs `{key}` from a LangChain agent. Give that parameter a default.")
         if _is_injected_arg_type(hint) or RunnableConfig in layers(hint):
-            hidden.append(parameter.name)
+            hidden.append(key)
     return hidden, wants_id
+
+
+def _declared(args_schema: object, function: Callable[..., Any]) -> Iterator[tuple[str, Any, bool]]:
+    """Each parameter's name and hint, and whether it is required, from both places that can mark it as injected."""
+    for key, field in getattr(args_schema, "model_fields", {}).items():
+        yield key, field.rebuild_annotation(), field.is_required()
+    if inspect.isfunction(callables.as_written(function)):  # `Tool(func=str)` has no signature to read.
+        for parameter in callables.parameters_of(function):
+            with suppress(NameError):  # The `args_schema` may say all that is needed.
+                yield parameter.name, hint_of(parameter, function), parameter.default is parameter.empty
 
 
 def _langchain_schema(theirs: Any, hidden: list[str]) -> Json:
@@ -140,7 +146,9 @@ def _langchain_schema(theirs: Any, hidden: list[str]) -> Json:
         if isinstance(theirs, tools.Tool):
             return ONE_TEXT
         theirs.args_schema = tools.create_schema_from_function(theirs.name, theirs._run, filter_args=hidden)
-    described = theirs.tool_call_schema
+    described = theirs.args_schema
+    if not hasattr(described, "model_fields") or described.model_fields.keys() & hidden:
+        described = theirs.tool_call_schema  # This leaves out what is injected, but is slow to make.
     schema: Json = described if isinstance(described, dict) else model_json_schema(described)
     properties = {key: value for key, value in schema.get("properties", {}).items() if key not in hidden}
     return schema | {

@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from types import NoneType, SimpleNamespace
 from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin, get_type_hints
 
@@ -42,10 +43,18 @@ def _for_type_checkers(function: Any) -> dict[str, Any]:
     except OSError, TypeError:
         return {}
     names = {key: function.__globals__.get(key) for key in ("__name__", "__package__")}  # for relative imports
-    for block in ast.parse("".join(lines)).body:
-        if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
-            for statement in block.body:
-                if isinstance(statement, ast.Import | ast.ImportFrom):
-                    with suppress(ImportError):
-                        exec(ast.unparse(statement), names)
+    for statement in _imports_for_type_checkers("".join(lines)):
+        with suppress(ImportError):
+            exec(statement, names)
     return names
+
+
+@lru_cache(maxsize=1)  # A module's tools are made one after another.
+def _imports_for_type_checkers(source: str) -> list[str]:
+    return [
+        ast.unparse(statement)
+        for block in ast.parse(source).body
+        if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING")
+        for statement in block.body
+        if isinstance(statement, ast.Import | ast.ImportFrom)
+    ]

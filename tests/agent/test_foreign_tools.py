@@ -131,8 +131,13 @@ def test_what_langchain_injects_is_hidden_and_cannot_be_set(run):
 
     assert tool(whose).schema["properties"] == {} and run(tool(whose)).text == "guest True True"
     assert run(tool(whose), user="root").status == "failed"
-    with pytest.raises(TypeError, match="needs `user` from a LangChain agent"):
-        tool(needy)
+
+    class ForUser(Day):
+        user: Annotated[str, langchain.InjectedToolArg]
+
+    for theirs in (needy, WithSchema(args_schema=ForUser)):
+        with pytest.raises(TypeError, match="needs `user` from a LangChain agent"):
+            tool(theirs)
 
 
 @pytest.mark.parametrize(("handler", "text"), [(False, "No."), (True, "No."), ("Sorry.", "Sorry."), (repr, "ToolExc")])
