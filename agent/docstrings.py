@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Collection
 
 import docstring_parser
 
@@ -15,17 +16,19 @@ ABOUT_PARAMETERS = re.compile(
 )
 
 
-def split(docstring: str) -> tuple[str, dict[str, str]]:
+def split(docstring: str, parameters: Collection[str]) -> tuple[str, dict[str, str]]:
     """Return the description, and a note for each parameter. Whatever is not such a note stays in the description."""
-    text = inspect.cleandoc(docstring)
+    text = inspect.cleandoc(docstring).strip()
     if not ABOUT_PARAMETERS.search(text):
-        return text.strip(), {}
+        return text, {}
     notes = {
-        name.strip(): " ".join(parameter.description.split())
-        for parameter in docstring_parser.parse(text).params
-        for name in parameter.arg_name.split(",")  # NumPy's style allows `x, y : int`.
-        if parameter.description
+        name.strip(" *"): " ".join(entry.description.split())
+        for entry in docstring_parser.parse(text).params
+        if entry.description and entry.args[0] != "attribute"
+        for name in entry.arg_name.split(",")  # NumPy's style allows `x, y : int`.
     }
-    if notes:
-        text = re.sub(r"\n{3,}", "\n\n", ABOUT_PARAMETERS.sub("", text))
-    return text.strip(), notes
+    if not notes:
+        return text, {}
+    others = [f"{name}: {note}" for name, note in notes.items() if name not in parameters]  # such as "Warning: …"
+    text = "\n\n".join([ABOUT_PARAMETERS.sub("", text), *others])
+    return re.sub(r"\n{3,}", "\n\n", text).strip(), notes

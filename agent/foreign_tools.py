@@ -49,7 +49,7 @@ def _is_a(kind: type, module: str, name: str) -> bool:
 
 def _tool(name: str, description: str, schema: Json, function: Callable[..., Any]) -> Tool:
     """Arguments that the schema does not list are refused, so that a model cannot set the hidden ones."""
-    description, notes = docstrings.split(description)
+    description, notes = docstrings.split(description, schema.get("properties", {}))
     schema = deepcopy(schema)
     for key in notes.keys() & schema.get("properties", {}).keys():
         schema["properties"][key].setdefault("description", notes[key])

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from inspect import Parameter, formatannotation
-from typing import Annotated, Any, Unpack, get_origin
+from typing import Annotated, Any, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 from pydantic.fields import FieldInfo
@@ -83,7 +83,7 @@ def _named_parameters(function: Callable[..., Any]) -> list[Parameter]:
             f"{name} is a method, so it needs its object. Leave out @tool, and list it: TOOLS = [{owner}().{name}]"
         )
     for each in parameters:
-        needed = len(parameters) == 1 or get_origin(each.annotation) is Unpack
+        needed = len(parameters) == 1 or "Unpack[" in str(each.annotation)  # The hint may be a string.
         if each.kind is each.VAR_POSITIONAL or (each.kind is each.VAR_KEYWORD and needed):
             raise TypeError(
                 f"A model must be told each argument's name, so {name} cannot take `{each}`. "

@@ -63,7 +63,8 @@ def _convert(function: object) -> Tool:
     if not callable(function):
         raise TypeError(f"A tool is made from the function itself, not {function!r}. Import it, and pass that.")
     name = callables.name_of(function)
-    description, notes = docstrings.split(callables.docstring_of(function))
+    written = [parameter.name for parameter in callables.parameters_of(callables.as_written(function))]
+    description, notes = docstrings.split(callables.docstring_of(function), written)
     parameters = Parameters(function, notes)
     description = description or name.replace("_", " ")
     return Tool(name, description, parameters.schema, callables.by_name(function), parameters.parse, parameters.context)

@@ -62,6 +62,7 @@ def test_a_context_that_a_model_could_choose_is_refused(hint):
         "Note:\n    Closed.",
         "Parameters\n----------\nroom : int\n    Its\n    number.\n\nNever book twice.\n\nReturns\n-------\nint\n"
         "    Cents.\n\nNotes\n-----\nClosed.",
+        "Args:\n    room: Its number.\n    Warning: Never book twice.\n\nCents. Closed.",
         ":param room: Its\n    number.\n:type room: int\n:returns: Cents.\n\nNever book twice. Closed.",
     ],
 )
