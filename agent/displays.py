@@ -6,7 +6,7 @@ Every string here is shown as text, never as Markdown or HTML.
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 Cell = str | int | float | bool | None
 
@@ -23,13 +23,28 @@ class Figure:
 
 @dataclass(frozen=True)
 class Table:
-    """`partial` says that the rows are only a part of the table, such as a preview, so no download is offered."""
+    """`partial` says that the rows are only a part of the table, such as a preview, so no download is offered.
+
+    In a result, a large table has only a preview in `rows`. `row_count` is then its real length, and `packed` has all
+    its rows as JSON text, which is far quicker to save and load.
+    """
 
     columns: list[str]
     rows: list[list[Cell]]
     caption: str = ""
     partial: bool = False
+    row_count: int = 0
+    packed: str = ""
     kind: Literal["table"] = "table"
+
+    @property
+    def length(self) -> int:
+        return self.row_count or len(self.rows)
+
+    def unpacked(self) -> Table:
+        """The whole table. Raises ValueError if it is damaged, as one from an imported chat can be."""
+        rows = TypeAdapter(list[list[Cell]]).validate_json(self.packed) if self.packed else self.rows
+        return Table(self.columns, rows, self.caption, self.partial)
 
     def lines(self, most_rows: int | None = None) -> list[list[Cell]]:
         """The header, then the rows."""
@@ -103,4 +118,22 @@ class Image:
         return f"data:{self.media_type};base64,{self.data}"
 
 
-Display = Annotated[Figure | Table | Chart | Code | Note | Links | File | Image, Field(discriminator="kind")]
+@dataclass(frozen=True)
+class Branch:
+    """One line of a tree. If it has `branches`, its `text` sums them up."""
+
+    name: str
+    text: str
+    branches: tuple[Branch, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tree:
+    """JSON data, which folds."""
+
+    branches: tuple[Branch, ...]
+    kind: Literal["tree"] = "tree"
+
+
+AnyDisplay = Figure | Table | Chart | Code | Note | Links | File | Image | Tree
+Display = Annotated[AnyDisplay, Field(discriminator="kind")]

@@ -3,27 +3,23 @@
 import asyncio
 import inspect
 import json
-import traceback
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from functools import cache
-from pathlib import Path
-from time import monotonic, time
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Mapping
+from time import time
+from typing import Any, cast
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
+from pydantic import ValidationError
 
-from vitrina.agent.activity import Activity
-from vitrina.agent.displays import Chart, Code, Display, Figure, File, Image, Links, Table
+from vitrina.agent import generators, outputs, pictures, tracebacks
+from vitrina.agent.activity import Activity, Recorder
+from vitrina.agent.displays import Code
 from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.hosting import host_log
 from vitrina.agent.hosting.slots import TimeLimit, watching
-from vitrina.agent.paging import cap
+from vitrina.agent.paging import cap, kept, most_kept
 from vitrina.agent.tool import Output, Tool, ToolContext
-from vitrina.agent.transcript import Call, Effect, Json, Preview, Result, Status, encodable
+from vitrina.agent.transcript import Call, Json, Preview, Result, Status, encodable
 
-MOST_YIELDS = 100_000
 TRY_AGAIN = "Check the arguments and try again, or tell the person that it failed."
 
 
@@ -36,22 +32,33 @@ async def execute(
 ) -> Result:
     """Run the call, if it is valid, and return its whole result. This raises nothing unless the turn is stopped."""
     started, waits = time(), list[float]()  # when each wait for a child process began and ended
+    access, trace = context.access, ""
     status: Status = "failed"
-    displays: tuple[Display, ...] = ()
-    effects: tuple[Effect, ...] = ()
-    try:
-        tool, arguments = resolve(call, tools, context)
-        with watching(lambda _: waits.append(time())):
-            output = _as_output(await _invoke(tool.function, arguments, tool))
-        text, displays, effects, status = output.text, _saveable(output.displays), output.effects, "done"
-    except (ToolError, Refused) as error:
-        text = f"Error: {error}"
-    except BaseException as error:
-        _raise_if_stopped(error)
-        text = f"Error: {_crash(call, error, context)}. {TRY_AGAIN}"
-    text = encodable(text) if text.strip() else "(no output)"
+    with Recorder(report, prints=access.owner) as recorder:
+        try:
+            tool, arguments = resolve(call, tools, context)
+            with watching(lambda _: waits.append(time())):
+                output = await _invoke(
+                    tool.function, arguments, tool, recorder, lambda value: outputs.of(value, access, recorder.ended)
+                )
+                output, status = await pictures.fit_for_models(output, access), "done"
+        except BaseException as error:
+            _raise_if_stopped(error)
+            why = error if isinstance(error, ToolError | Refused) else f"{_crash(call, error, context)}. {TRY_AGAIN}"
+            output = Output(kept(encodable(f"Error: {why}"), most_kept(access)))
+            trace = tracebacks.from_own_line(error) if access.owner else ""
     started += sum(end - start for start, end in zip(waits[::2], waits[1::2], strict=False))  # not the tool's time
-    return Result(call.id, status, text, displays, effects=effects, at=started, seconds=time() - started)
+    return Result(
+        call.id,
+        status,
+        output.text,
+        output.displays,
+        effects=output.effects,
+        printed=recorder.activity.printed,
+        traceback=trace,
+        at=started,
+        seconds=time() - started,
+    )
 
 
 def run_directly(tool: Tool, arguments: str, context: ToolContext) -> Result:
@@ -64,7 +71,13 @@ async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
     """What allowing the call would do, if its tool can say. If the call cannot succeed, this is its error result."""
     try:
         tool, arguments = resolve(call, tools, context)
-        return Preview(call.id, _saveable(await _invoke(tool.preview, arguments, tool)) if tool.preview else ())
+        if not tool.preview:
+            return Preview(call.id)
+        with Recorder(lambda _: None, prints=False) as recorder:
+            displays = await _invoke(
+                tool.preview, arguments, tool, recorder, lambda shown: outputs.saveable(shown or (), context.access)
+            )
+        return Preview(call.id, displays)
     except BaseException as error:
         _raise_if_stopped(error)
         if isinstance(error, ToolError) and not isinstance(error, _TimedOut):
@@ -75,8 +88,7 @@ async def preview(call: Call, tools: Mapping[str, Tool], context: ToolContext) -
 
 def _crash(call: Call, error: BaseException, context: ToolContext) -> str:
     """An unexpected error can name the host's paths and addresses, so a visitor learns only its type."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    what, where = f"{call.name} raised {type(error).__name__}", f"{Path(frame.filename).name}, line {frame.lineno}"
+    what, where = f"{call.name} raised {type(error).__name__}", tracebacks.place(error)
     if context.access.owner:
         return f"{what}: {error} ({where})"
     host_log.tell(f"{what}: {error} ({where})", topic=what + where)
@@ -109,18 +121,31 @@ def _problems(error: ValueError) -> str:
     return str(error)
 
 
-async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> Any:
+async def _invoke[T](
+    function: Callable[..., Any], arguments: Json, tool: Tool, recorder: Recorder, convert: Callable[[Any], T]
+) -> T:
+    """Call the function and convert its value, within the tool's time limit. Only async code runs on the event loop."""
+    yields = generators.is_generator(function)
+
+    def finish(value: object) -> T:
+        return convert(generators.last(value, recorder) if yields and inspect.isgenerator(value) else value)
+
+    def call_and_finish() -> Any:
+        """One thread does both, because a SQLite cursor can be read only on the thread that made it."""
+        value = function(**arguments)
+        return value if _is_async(value) else finish(value)
+
     limit = TimeLimit(tool.timeout)
     try:
         async with limit.running():
-            if inspect.iscoroutinefunction(function):
-                value = await function(**arguments)
-            else:
-                value = await in_thread(function, **arguments)
-                value = await value if inspect.isawaitable(value) else value
+            value = function(**arguments) if inspect.iscoroutinefunction(function) else await in_thread(call_and_finish)
+            if not _is_async(value):
+                return cast(T, value)
+            if inspect.isawaitable(value):
+                value = await value
             if isinstance(value, AsyncIterator):
-                return await _drain_async(value)
-            return await in_thread(_drain, value, tool.timeout) if isinstance(value, Iterator) else value
+                value = await (generators.last_async(value, recorder) if yields else generators.collect(value))
+            return await in_thread(finish, value)
     except TimeoutError:
         if not limit.expired:
             raise
@@ -128,33 +153,8 @@ async def _invoke(function: Callable[..., Any], arguments: Json, tool: Tool) -> 
     raise _TimedOut(f"{tool.name} timed out after {tool.timeout:g} seconds. {advice}.")
 
 
-def _drain(values: Iterator[object], seconds: float) -> list[object]:
-    """Collect a generator's values. This runs on a thread, which cannot be killed, so it checks the time itself."""
-    found: list[object] = []
-    deadline = monotonic() + seconds
-    try:
-        for value in values:
-            _collect(value, found)
-            if monotonic() > deadline:
-                raise TimeoutError
-    finally:
-        if inspect.isgenerator(values):
-            values.close()  # its clean-up may block too
-    return found
-
-
-async def _drain_async(values: AsyncIterator[object]) -> list[object]:
-    found: list[object] = []
-    async for value in values:
-        _collect(value, found)
-        await asyncio.sleep(0)  # it may never await anything itself
-    return found
-
-
-def _collect(value: object, found: list[object]) -> None:
-    if len(found) == MOST_YIELDS:
-        raise ToolError(f"The tool yielded more than {MOST_YIELDS:,} values. Ask it for less.")
-    found.append(value)
+def _is_async(value: object) -> bool:
+    return inspect.isawaitable(value) or isinstance(value, AsyncIterator)
 
 
 def _raise_if_stopped(error: BaseException) -> None:
@@ -162,30 +162,3 @@ def _raise_if_stopped(error: BaseException) -> None:
     task = asyncio.current_task()
     if isinstance(error, GeneratorExit) or (isinstance(error, asyncio.CancelledError) and task and task.cancelling()):
         raise error
-
-
-def _as_output(value: object) -> Output:
-    if isinstance(value, Output):
-        return Output(_as_output(value.text).text, *value.displays, effects=value.effects)
-    if isinstance(value, str):
-        return Output(value)
-    if isinstance(value, Image):
-        return Output("An image, which the person can see.", value)
-    text = to_json(value, fallback=_python_value).decode()
-    return Output(text, value) if isinstance(value, Figure | Table | Chart | Code | Links | File) else Output(text)
-
-
-def _saveable(displays: Sequence[Display]) -> tuple[Display, ...]:
-    """Convert displays to JSON and back, so that dates, decimals and NaN become values that can be saved."""
-    if not displays:
-        return ()
-    return _displays().validate_json(to_json(displays, fallback=_python_value, inf_nan_mode="null"))
-
-
-def _python_value(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else str(value)  # NumPy's arrays and numbers
-
-
-@cache
-def _displays() -> TypeAdapter[tuple[Display, ...]]:
-    return TypeAdapter(tuple[Display, ...], config={"coerce_numbers_to_str": True})

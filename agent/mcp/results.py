@@ -2,9 +2,9 @@
 
 import base64
 import json
-import re
 from typing import TYPE_CHECKING, Any
 
+from vitrina.agent import pictures
 from vitrina.agent.displays import Code, Display, Image, Link, Links
 from vitrina.agent.hosting.limits import MB
 from vitrina.agent.tool import Output
@@ -12,16 +12,9 @@ from vitrina.agent.tool import Output
 if TYPE_CHECKING:
     from mcp_types import CallToolResult
 
-IMAGES = 10
 IMAGE_BYTES = 5 * MB
 LINKS = 200
 SHOWN_CHARACTERS = 20_000
-SIGNATURES: dict[Any, bytes] = {
-    "image/png": rb"\x89PNG",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8",
-    "image/webp": rb"(?s)RIFF.{4}WEBP",
-}
 
 
 def as_output(result: CallToolResult) -> Output:
@@ -31,9 +24,10 @@ def as_output(result: CallToolResult) -> Output:
     links: list[Link] = []
 
     def attach(data: str, label: str) -> None:
-        if len(images) < IMAGES and (image := _image(data)):
-            images.append(image)
-            notes.append("[An image, which the person can see and you cannot.]")
+        content = _decode(data)
+        if len(images) < pictures.MOST_IMAGES and len(content) <= IMAGE_BYTES and pictures.media_type(content):
+            images.append(pictures.as_image(content))
+            notes.append(pictures.mention(len(images)))
         else:
             texts.append(f"[Left out, as it cannot be shown: {label}, about {len(data) * 3 // 4:,} bytes.]")
 
@@ -64,15 +58,6 @@ def as_output(result: CallToolResult) -> Output:
 
 def shortened(text: str) -> str:
     return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + " …"
-
-
-def _image(data: str) -> Image | None:
-    """Recognise an image by its first bytes, since servers mislabel them. SVG is left out, as it can hold scripts."""
-    content = _decode(data)
-    for media_type, signature in SIGNATURES.items():
-        if re.match(signature, content) and len(content) <= IMAGE_BYTES:
-            return Image(media_type, base64.b64encode(content).decode())
-    return None
 
 
 def _decode(data: str) -> bytes:

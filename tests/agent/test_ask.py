@@ -130,7 +130,7 @@ def test_a_generator_runs_off_the_loop_and_ends_at_its_timeout(run):
         yield "black"
 
     assert "timed out" in run(endless).text and ended.wait(20) and "vitrina-loop" not in threads
-    assert run(teas).text == '["green","black"]'
+    assert run(teas).text == "black"
 
 
 def draft_of_a_call():

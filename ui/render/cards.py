@@ -13,6 +13,7 @@ from vitrina.agent.draft import parsed_arguments
 from vitrina.agent.transcript import Call, Result
 from vitrina.ui.render import displays, html, repairs
 from vitrina.ui.render.blocks import Block, Group, Piece, card
+from vitrina.ui.render.text import printed_text
 
 State = Literal["writing", "queued", "approval", "step", "running", "done", "failed", "denied", "stopped"]
 
@@ -40,6 +41,8 @@ UNRUN = {
 }
 LANGUAGES = {"code": "python", "sql": "sql"}
 SHORT_ARGUMENT = 80
+PRINTED_LINES = 6
+PRINTED_CHARACTERS = 600
 
 
 def call_card(
@@ -67,10 +70,14 @@ def call_card(
         pieces.append(html.details("What the model wrote", written))
     if nested:
         pieces.append(nested)
+    printed = _printed(result.printed if result else activity.printed if activity else "", live=not result)
+    pieces.append(printed)
     if result:
-        if long or nested:
+        if long or nested or printed:
             pieces.append(html.tag("div", "v-name", "result"))
         pieces += _result(call, result, can_branch)
+    elif activity and activity.progress:
+        pieces.append(html.tag("div", "v-text v-progress", activity.progress, role="status"))
     elif state in ("approval", "step"):
         pieces += [*displays.pieces(preview), html.optional("p", "v-why", WHY[call.why])]
         if can_ask:
@@ -103,6 +110,17 @@ def _arguments(call: Call) -> tuple[Markup, Markup]:
     return html.optional("div", "v-arguments", html.join(short)), html.join(long)
 
 
+def _printed(printed: str, live: bool) -> Markup:
+    """The last lines. The rest unfolds once the call has ended, as each redraw would fold it again."""
+    if not (text := printed_text(printed)):
+        return html.NOTHING
+    end = "\n".join(text[-PRINTED_CHARACTERS:].split("\n")[-PRINTED_LINES:])
+    shown = html.tag("div", "v-name", "printed") + html.tag("pre", "v-raw", end if end == text else f"…\n{end}")
+    if live or end == text:
+        return shown
+    return shown + html.details("All that it printed", html.tag("pre", "v-raw v-scroll", text))
+
+
 def _result(call: Call, result: Result, can_branch: bool) -> Iterator[Markup | Chart]:
     if result.by_person:
         kept = " What the real call changed is still changed." if call.why == "changes" and result.effects else ""
@@ -110,9 +128,11 @@ def _result(call: Call, result: Result, can_branch: bool) -> Iterator[Markup | C
     if result.unrun:
         yield html.tag("div", "v-text v-result", UNRUN[result.unrun])
     elif result.displays:
-        yield from displays.pieces(result.displays)
+        yield from displays.pieces(result.displays, result.call_id if can_branch else "")
     else:
         yield html.tag("div", "v-text v-result", html.opening(result.text, 600, 8))
+    if result.traceback:
+        yield html.details("Traceback", html.code(result.traceback, "pytb"))
     if result.full:
         yield html.note(f"Cut: the model got the start of {len(result.full):,} characters, and can read on.", "warning")
     exact = html.details("What the model got", html.tag("pre", "v-raw v-scroll", result.for_model))

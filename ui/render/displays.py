@@ -8,30 +8,34 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from vitrina.agent.displays import Cell, Chart, Display, Figure, Link, Table
+from vitrina.agent.displays import Branch, Cell, Chart, Display, Figure, Link, Table
 from vitrina.ui.render import html
 
 SHOWN_ROWS = 200
+OPEN_BRANCHES = 12
 FORMULA_SIGNS = ("=", "+", "-", "@")
 NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
-def pieces(displays: Sequence[Display]) -> Iterator[Markup | Chart]:
-    for kind, neighbours in groupby(displays, lambda display: display.kind):
+def pieces(displays: Sequence[Display], call_id: str = "") -> Iterator[Markup | Chart]:
+    """`call_id` names their result in the open chat, if it is there, from which a large table can be fetched."""
+    for kind, neighbours in groupby(enumerate(displays), lambda numbered: numbered[1].kind):
         if kind == "figure":
-            yield figures([display for display in neighbours if display.kind == "figure"])
+            yield figures([display for _, display in neighbours if display.kind == "figure"])
         else:
-            yield from map(_piece, neighbours)
+            yield from (_piece(display, f"{number} {call_id}" if call_id else "") for number, display in neighbours)
 
 
-def _piece(display: Display) -> Markup | Chart:
+def _piece(display: Display, source: str) -> Markup | Chart:
     match display.kind:
         case "chart":
             return display
         case "figure":
             return figures([display])
         case "table":
-            return table(display)
+            return table(display, source=source)
+        case "tree":
+            return html.tag("div", "v-tree v-scroll", *_branches(display.branches, OPEN_BRANCHES), tabindex=0)
         case "code":
             return html.code(display.text, display.language)
         case "note":
@@ -43,6 +47,20 @@ def _piece(display: Display) -> Markup | Chart:
             return html.tag("p", "v-file", download)
         case "image":
             return Markup('<img class="v-image" alt="An image" src="{}">').format(display.url)
+
+
+def _branches(branches: Sequence[Branch], room: int) -> Iterator[Markup]:
+    """Branches start open, from the first on, for as long as they fit in `room` lines."""
+    room -= len(branches)
+    for branch in branches:
+        name = html.optional("em", "", branch.name)
+        if not branch.branches:
+            yield html.tag("div", "v-text", name, branch.text)
+            continue
+        fits = len(branch.branches) <= room
+        if fits:
+            room -= len(branch.branches)
+        yield html.details(name + html.tag("span", "", branch.text), *_branches(branch.branches, 0), open=fits)
 
 
 def _link(item: Link) -> Markup:
@@ -60,8 +78,8 @@ def figures(row: Sequence[Figure]) -> Markup:
     return html.tag("div", "v-figures", *map(one, row))
 
 
-def table(table: Table, marked: Sequence[int] = ()) -> Markup:
-    """`marked` are the rows to highlight."""
+def table(table: Table, marked: Sequence[int] = (), source: str = "") -> Markup:
+    """`marked` are the rows to highlight. A packed table stays out of the page, and is fetched from its `source`."""
     rows = table.rows[:SHOWN_ROWS]
     numeric = {at for row in rows for at, cell in enumerate(row) if type(cell) in (int, float)}
 
@@ -72,8 +90,13 @@ def table(table: Table, marked: Sequence[int] = ()) -> Markup:
 
     body = (line("td", row, "v-new" if at in marked else "") for at, row in enumerate(rows))
     grid = html.tag("table", "", html.tag("thead", "", line("th", table.columns)), *body)
-    more = f"The first {SHOWN_ROWS} of {len(table.rows):,} rows. " if len(table.rows) > SHOWN_ROWS else ""
-    download = "" if table.partial else html.button("Download CSV", download="table.csv", text=as_csv(table))
+    more = f"The first {len(rows)} of {table.length:,} rows. " if table.length > len(rows) else ""
+    if table.partial or (table.packed and not source):
+        download = html.NOTHING
+    elif table.packed:
+        download = html.button("Download CSV…", action="download-table", value=source)
+    else:
+        download = html.button("Download CSV", download="table.csv", text=as_csv(table))
     footer = html.tag("div", "v-row", html.tag("span", "", more + table.caption, dir="auto"), download)
     return html.tag("div", "v-table", grid, tabindex=0, dir="auto") + footer
 

@@ -125,11 +125,11 @@ def _encoded(value: str) -> str:
 def _highlight(text: str, language: str) -> Markup:
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
-    from pygments.lexers import get_lexer_by_name
+    from pygments.lexers import get_lexer_by_alias
     from pygments.util import ClassNotFound
 
     try:
-        lexer = get_lexer_by_name(language, stripnl=False, ensurenl=language == "diff")
+        lexer = get_lexer_by_alias(language, stripnl=False, ensurenl=language == "diff")
     except ClassNotFound:
         return escape(text)
     return Markup(highlight(text, lexer, HtmlFormatter(nowrap=True)))  # noqa: S704 (Pygments escapes the text)

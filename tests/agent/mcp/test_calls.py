@@ -3,15 +3,16 @@ import dataclasses
 import json
 import sys
 
+import PIL.Image
 import pytest
 
 from tests.agent.mcp.helpers import HERE, script, tools_of
 from tests.scripted.model import WIRES, call, until
-from vitrina import Agent, Code, Image, Link, Links
+from vitrina import Agent, Code, Link, Links
 from vitrina.agent.event_loop import submit
 from vitrina.agent.mcp import ServerConfig
 
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n").decode()
+PNG = base64.b64encode(PIL.Image.new("RGB", (2, 2))._repr_png_()).decode()
 
 
 def text(words):
@@ -41,9 +42,9 @@ def test_the_card_shows_text_images_and_links_and_the_model_gets_no_base64(reply
         {"type": "resource_link", "name": "script", "uri": "javascript:go()"},
     )
     links = Links([Link("web", "https://example.com/a"), Link("script", snippet="javascript:go()")])
-    assert result.displays == (Code("Look.\n\nResource <x://t>:\nInside."), *[Image("image/png", PNG)] * 2, links)
-    assert PNG not in result.text
-    assert all(words in result.text for words in ("Look.", "Inside.", "An image", "https://example.com/a"))
+    assert result.displays == (Code("Look.\n\nResource <x://t>:\nInside."), *result.images, links)
+    assert [image.media_type for image in result.images] == ["image/png"] * 2 and PNG[:20] not in result.text
+    assert all(words in result.text for words in ("Look.", "Inside.", "[Image 2]", "https://example.com/a"))
 
 
 def test_what_cannot_be_shown_is_named(reply):
