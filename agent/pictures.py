@@ -55,7 +55,8 @@ def as_image(picture: Any) -> Image:
         return Image(media_type(picture), base64.b64encode(picture).decode())
     file = io.BytesIO()
     if hasattr(picture, "savefig"):
-        picture.savefig(file, format="png", dpi=min(FIGURE_DPI, SIDE / max(picture.get_size_inches())))
+        dpi = min(FIGURE_DPI, SIDE / max(picture.get_size_inches()))
+        picture.savefig(file, format="png", dpi=dpi, bbox_inches="tight")  # as a notebook does, so no label is clipped
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close(picture)  # or it would keep every call's figure for good
     else:

@@ -15,11 +15,11 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Number
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 from pydantic_core import to_json, to_jsonable_python
 
 from vitrina.agent import pictures
@@ -104,7 +104,7 @@ class Converter:
         names = class_names(value.__class__)
         if "pandas.NaTType" in names or "pandas.NAType" in names or "numpy.MaskedConstant" in names:
             return None
-        if isinstance(value, date | time) or "pandas.Timedelta" in names:
+        if isinstance(value, (date, time)) or "pandas.Timedelta" in names:
             return str(value.isoformat())
         if (picture := pictures.picture_in(value, names)) is not None:
             return self._picture(picture)
@@ -147,7 +147,7 @@ class Converter:
             case Table():
                 table = self._table(value.columns, value.rows)
                 return table | {"caption": self.label(value.caption)} if value.caption else table
-            case BaseModel():
+            case _ if hasattr(type(value), "__pydantic_serializer__"):  # a model, or one of Pydantic's dataclasses
                 return self.data(self._dump(value))
             case _ if isinstance(value, type) or inspect.isroutine(value) or inspect.ismodule(value):
                 raise _no_form(value)
@@ -189,11 +189,13 @@ class Converter:
         finally:
             self._hiding = before
 
-    def _dump(self, model: BaseModel) -> object:
+    def _dump(self, model: Any) -> object:
         """Pydantic knows which fields to leave out or mask. Its JSON mode fails on binary data, NaT and the like."""
+        dump = partial(model.__pydantic_serializer__.to_python, model, by_alias=True, warnings=False)
+        private = _private_parts(model, {}) or None
         with suppress(ValueError, TypeError):
-            return model.model_dump(mode="json", by_alias=True, fallback=self.data, warnings=False)
-        return model.model_dump(by_alias=True, warnings=False)
+            return dump(mode="json", exclude=private, fallback=self.data)
+        return dump(exclude=private)
 
     def _mapping(self, pairs: Iterable[tuple[object, object]]) -> Data:
         converted: list[tuple[str, Data]] = []
@@ -299,7 +301,7 @@ def as_text(data: Data) -> str:
 
 def as_json(data: Data) -> str:
     """JSON without spaces. A long list or object has a line for each item, so that a cut can fall between two."""
-    if not isinstance(data, list | dict):
+    if not isinstance(data, (list, dict)):
         return compact(data)
     if len(data) < LINE_CHARACTERS and len(line := compact(data)) <= LINE_CHARACTERS:
         return line
@@ -327,6 +329,9 @@ def _column(values: Any) -> list[object]:
     kind, is_array = values.dtype.kind, "numpy.ndarray" in class_names(values.__class__)
     if kind == "f" and getattr(values.dtype, "itemsize", 8) != 8:
         return list(values if is_array else values.array)
+    if kind == "M" and not is_array and getattr(values.array, "unit", "ns") != "ns":
+        with suppress(ValueError):  # Python's own times are several times quicker to write, but end with the year 9999
+            return list(values.array.to_pydatetime())
     return list(values) if is_array and kind in "mMV" else list(values.tolist())
 
 
@@ -360,6 +365,28 @@ def _fields(value: Any) -> Iterator[tuple[str, object]]:
         if not field.name.startswith("_") and hasattr(value, field.name):
             content = getattr(value, field.name)
             yield field.name, HIDDEN if isinstance(content, str | bytes) and not field.repr else content
+
+
+def _private_parts(value: Any, found: dict[int, dict[Any, Any]]) -> dict[Any, Any]:
+    """What `_fields` would hide in the dataclasses that a model holds, in the form of Pydantic's `exclude`."""
+    if id(value) in found:
+        return found[id(value)]
+    private: dict[Any, Any] = {}
+    parts: Iterable[tuple[object, object]]
+    if isinstance(value, (dict, BaseModel)):
+        parts = (value if isinstance(value, dict) else vars(value)).items()
+    elif isinstance(value, (list, tuple)):
+        parts = enumerate(value)
+    elif dataclasses.is_dataclass(value):
+        public = {name: content for name, content in _fields(value) if content is not HIDDEN}
+        private = {field.name: True for field in dataclasses.fields(value) if field.name not in public}
+        parts = public.items()
+    else:
+        return private
+    found[id(value)] = {}  # which ends a cycle
+    private |= {key: inside for key, part in parts if (inside := _private_parts(part, found))}
+    found[id(value)] = private.get("root", {}) if isinstance(value, RootModel) else private
+    return found[id(value)]
 
 
 def _public_attributes(value: object) -> dict[str, object]:

@@ -54,7 +54,7 @@ def _records(data: Any) -> Table | None:
 
 
 def _cells(row: list[Data]) -> list[Cell]:
-    return [compact(cell) if isinstance(cell, list | dict) else cell for cell in row]
+    return [compact(cell) if isinstance(cell, (list, dict)) else cell for cell in row]
 
 
 def _branches(

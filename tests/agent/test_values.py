@@ -20,8 +20,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pydantic
 import pytest
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_serializer
+from pydantic import BaseModel, ConfigDict, Field, RootModel, SecretStr, field_serializer
 
 from vitrina import Output, Table, ToolContext, tool
 from vitrina.agent import paging
@@ -71,6 +72,12 @@ class Account(BaseModel):
     @field_serializer("card", when_used="json")
     def masked(self, card):
         return "…2"
+
+
+@pydantic.dataclasses.dataclass
+class Login:
+    name: str
+    pin: str = Field("hunter2", exclude=True)
 
 
 class Client:
@@ -143,6 +150,9 @@ CASES = {
     "frame in a model": (Holder(held=np.int8(1), frame=SMALL), {"held": 1, "frame": table(["n"], [1], [2])}),
     "NaT in a model": (Holder(held=[pd.NaT, pd.NA, b"\xff"]), {"held": [None, None, {"bytes": 1, "base64": "/w=="}]}),
     "only NaT in a model": (Holder(held=pd.NaT), {"held": None}),
+    "dataclass in a model": (Holder(held={"all": [Report(1)]}), {"held": {"all": [{"parts": 1}]}}),
+    "dataclass in a root model": (RootModel[list[Report]]([Report(1)]), [{"parts": 1}]),
+    "Pydantic's dataclass": (Login("a"), {"name": "a"}),
     "model's secrets": (Account(name="a"), {"name": "a", "pin": "**********", "card": "…2"}),
     "object's secrets": (
         Client(),

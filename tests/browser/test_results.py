@@ -29,13 +29,14 @@ def test_progress_and_prints_show_live_and_then_a_traceback_a_tree_and_a_plot(ap
     tab.locator(".v-tree summary").filter(has_text="room").last.click()
     expect(tab.locator(".v-tree .v-text").filter(has_text="floor")).to_be_visible()
     tab.sees("<b>Week 1</b>")
-    expect(tab.locator(".v-image")).to_have_js_property("naturalWidth", 864)
+    expect(tab.locator(".v-image")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_a_large_table_shows_its_start_and_downloads_whole_after_a_reload(tab, model):
     tab.ask(model.play({"calls": [call("tickets", rows=5000)]}, "All done."), "All done.")
     tab.reload()
     tab.sees("The first 200 of 5,000 rows")
+    tab.wait_for_function("window.vitrina")  # the script that hears clicks in cards
     tab.settle()
     tab.click("Download CSV…")
     lines = tab.download("Download CSV").decode().splitlines()

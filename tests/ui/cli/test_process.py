@@ -106,10 +106,14 @@ def stop(process, number, folder):
 def test_what_a_tool_prints_goes_to_standard_error(use, command):
     process = use(command, "noisy")
     out, errors = process.communicate()
-    assert process.returncode == 0 and "the result" in out and "noise" not in out
+    assert process.returncode == 0 and "the result" in out
     assert errors.splitlines() == ["noise at import", "noise from print", "noise from C", "noise from a child"]
     if "--json" in command:
-        assert json.loads(out)["answer"] == "Done."
+        chat = json.loads(out)
+        assert chat["answer"] == "Done."
+        assert [entry["printed"] for entry in chat["entries"] if entry["kind"] == "result"] == ["noise from print\n"]
+    else:
+        assert "noise" not in out
 
 
 @pytest.mark.parametrize("command", ["ask", "call", "--help"])
