@@ -5,17 +5,22 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
+from vitrina.agent import tool_choice
 from vitrina.agent.displays import Image
+from vitrina.agent.result_images import with_newest_images
 from vitrina.agent.transcript import (
     CALL_AS_TEXT_FOR_MODEL,
     Entry,
     Json,
+    OutputFormat,
     Part,
     Reply,
     Result,
     Setup,
     ToolSpec,
+    Turn,
     User,
     last_setup,
     last_turn,
@@ -24,7 +29,10 @@ from vitrina.agent.transcript import (
 GO_ON = "Your last reply was cut off. Continue from the very character where it stopped, and repeat nothing."
 STOPPED = "[The person stopped their previous request. Do not go on with it unless they ask you to.]"
 UNANSWERED = "[The message above was never answered. The person has now sent this one.]"
+MEND = "That answer does not fit the schema ({detail}). Write the whole answer again, as JSON alone."
+CALL_FIRST = "[Before you answer, you must call {tool}.]"
 IMAGE_TOKENS = 1600
+NOTE_TOKENS = 40  # room for what Vitrina adds to a message, such as that its images were left out
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,10 @@ class Step:
     parts: tuple[Part, ...]
     results: tuple[Result, ...]
 
+    @property
+    def images(self) -> tuple[Image, ...]:
+        return tuple(image for result in self.results for image in result.images)
+
 
 Message = Prompt | Step
 
@@ -54,10 +66,38 @@ class Request:
     messages: list[Message]
     left_out: int = 0
     unseen_images: bool = False  # the last message has images, and the model takes none
+    images_left_out: int = 0  # how many of the tools' images
+    unseen_result_images: bool = False  # some of those are from the last step
+    choice: str = ""  # the tool choice that applies to this step
+    mending: bool = False  # the model's answer did not fit the schema, and it is asked for another
 
     @property
     def model(self) -> str:
         return self.setup.model.partition(":")[2]
+
+    @property
+    def tools(self) -> tuple[ToolSpec, ...]:
+        """The tools to offer. Withholding them is the way to forbid calls that works everywhere."""
+        format = self.setup.output_format
+        if self.choice == "none" and not self.setup.choice_enforced:
+            return ()
+        if format and not format.with_tools and (self.mending or self.choice == "none"):
+            return ()
+        return self.setup.tools
+
+    @property
+    def tool_choice(self) -> str:
+        """The choice to send. Without tools, the APIs refuse any."""
+        return self.choice if self.setup.choice_enforced and self.tools else ""
+
+    @property
+    def output_format(self) -> OutputFormat | None:
+        format = self.setup.output_format
+        return format if format and (format.with_tools or not self.tools) else None
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in message.images]
 
     @cached_property
     def tokens(self) -> int:
@@ -69,10 +109,12 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
     """The request that follows these entries, without the oldest `left_out` turns."""
     setup = last_setup(entries)
     assert setup, "a turn records its setup before its first request"
-    results = {entry.call_id: _as_sent(entry) for entry in entries if entry.kind == "result"}
+    current = last_turn(entries)
+    results, unsent = _results(entries, setup, current)
+    images_left_out = sum(unsent.values())
     # A model's reasoning comes with a signature that covers the request before it. Once that has changed, the provider
     # would refuse the reasoning, so it is left out.
-    changed = next(at for at in reversed(range(len(entries))) if entries[at].kind in ("user", "setup"))
+    changed = next(at for at in reversed(range(len(entries))) if _changes_request(entries[at]))
     messages: list[Message] = []
     turn, go_on = -1, GO_ON
     for at, entry in enumerate(entries):
@@ -82,6 +124,8 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
             continue
         if entry.kind == "user":
             prompt = _prompt(turn, entry, setup)
+            if at == current.start and tool_choice.is_forced(setup.tool_choice) and not setup.choice_enforced:
+                prompt = asking_for_a_call(prompt, setup.tool_choice)
             before = entries[at - 1]
             stopped = before.kind == "halt" and before.reason == "stopped"
             if messages and isinstance(unanswered := messages[-1], Prompt):  # some APIs refuse two in a row
@@ -92,14 +136,39 @@ def build_request(entries: Sequence[Entry], left_out: int = 0) -> Request:
                 prompt = replace(prompt, text=f"{STOPPED}\n\n{prompt.text}")
             messages.append(prompt)
         elif entry.kind == "reply":
-            signature_holds = at > changed and entry.left_out == left_out
+            signature_holds = at > changed and (entry.left_out, entry.images_left_out) == (left_out, images_left_out)
             if parts := _sendable(entry, signature_holds):
                 _ask_to_go_on(messages, turn, go_on)
                 messages.append(Step(turn, parts, tuple(results[part.id] for part in parts if part.kind == "call")))
-                go_on = CALL_AS_TEXT_FOR_MODEL if entry.call_as_text else GO_ON
+                go_on = _what_next(entry)
     _ask_to_go_on(messages, turn, go_on)
-    unseen_images = not setup.images and any(file.image for file in last_turn(entries).user.attachments)
-    return Request(setup, messages, left_out, unseen_images)
+    mending = any(map(is_misfit, since_last_call(current)))
+    first_step = not current.calls and (not mending or setup.tool_choice == "none")
+    last_results = messages[-1].results if isinstance(messages[-1], Step) else ()
+    return Request(
+        setup,
+        messages,
+        left_out,
+        unseen_images=not setup.images and any(file.image for file in current.user.attachments),
+        images_left_out=images_left_out,
+        unseen_result_images=any(unsent[result.call_id] for result in last_results),
+        choice=setup.tool_choice if first_step else "",
+        mending=mending,
+    )
+
+
+def asking_for_a_call(prompt: Prompt, choice: str) -> Prompt:
+    return replace(prompt, text=f"{prompt.text}\n\n{CALL_FIRST.format(tool=tool_choice.wanted(choice))}")
+
+
+def is_misfit(entry: Entry) -> bool:
+    """Whether this is an answer that did not fit the output schema."""
+    return entry.kind == "reply" and entry.problem is not None and entry.problem.code == "misfit"
+
+
+def since_last_call(turn: Turn) -> list[Reply]:
+    """The replies that have tried to answer, the newest first."""
+    return list(takewhile(lambda reply: not reply.calls, reversed(turn.replies)))
 
 
 def fit_request(entries: Sequence[Entry], at_least: int = 0) -> Request:
@@ -153,8 +222,10 @@ def part_tokens(part: Part) -> int:
 
 def message_tokens(message: Message) -> int:
     if isinstance(message, Prompt):
-        return estimate(message.text) + IMAGE_TOKENS * len(message.images) + 5
-    return sum(map(part_tokens, message.parts)) + sum(estimate(result.text) + 10 for result in message.results) + 5
+        words = estimate(message.text)
+    else:
+        words = sum(map(part_tokens, message.parts)) + sum(estimate(result.text) + 10 for result in message.results)
+    return words + IMAGE_TOKENS * len(message.images) + 5
 
 
 def _prompt(turn: int, user: User, setup: Setup) -> Prompt:
@@ -167,6 +238,36 @@ def _prompt(turn: int, user: User, setup: Setup) -> Prompt:
     if images and not setup.images:
         notes.append("[This model cannot see images, so they were left out. Say so if it matters.]")
     return Prompt(turn, "\n\n".join(filter(None, [user.text, *notes])), images if setup.images else ())
+
+
+def _results(entries: Sequence[Entry], setup: Setup, turn: Turn) -> tuple[dict[str, Result], dict[str, int]]:
+    """Each result as it is sent, and how many of its images are not. Both are by call id."""
+    whole = [_as_sent(entry) for entry in entries if entry.kind == "result"]
+    sent = with_newest_images(whole, _room_for_images(setup, turn), setup.images)
+    unsent = {old.call_id: len(old.images) - len(new.images) for old, new in zip(whole, sent, strict=True)}
+    return {result.call_id: result for result in sent}, unsent
+
+
+def _room_for_images(setup: Setup, turn: Turn) -> int:
+    """How many images fit beside the rest of this turn. Older turns can be left out, but this one cannot."""
+    tokens = setup_tokens(setup) + message_tokens(_prompt(0, turn.user, setup))
+    tokens += sum(part_tokens(part) for reply in turn.replies for part in reply.parts)
+    tokens += sum(estimate(result.for_model) for result in turn.results.values())
+    tokens += NOTE_TOKENS * len(turn.entries)
+    # The output takes at most a quarter. Its real limit is not used, as a loan can lower it once the input is priced.
+    return (setup.window * 3 // 4 - tokens) // IMAGE_TOKENS
+
+
+def _changes_request(entry: Entry) -> bool:
+    """After a misfit, some providers are offered no tools."""
+    return entry.kind in ("user", "setup") or is_misfit(entry)
+
+
+def _what_next(reply: Reply) -> str:
+    """What to tell the model after a reply that neither called a tool nor ended the turn."""
+    if reply.problem and is_misfit(reply):
+        return MEND.format(detail=reply.problem.values.get("detail", ""))
+    return CALL_AS_TEXT_FOR_MODEL if reply.call_as_text else GO_ON
 
 
 def _as_sent(result: Result) -> Result:

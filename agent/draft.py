@@ -5,15 +5,17 @@ import json
 import math
 import re
 import secrets
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from time import time
 from typing import Literal
 
+from vitrina.agent import tool_choice
 from vitrina.agent.context import Request, part_tokens
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import Problem, problem
 from vitrina.agent.repairs import intent
+from vitrina.agent.repairs.arguments import tool_named
 from vitrina.agent.transcript import Call, Finish, Json, Part, Repair, Reply, Setup, Text, Thought, Usage, encodable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
@@ -148,6 +150,8 @@ class Draft:
         if self.finish == "length":
             cut_in_a_call = any(part.kind == "call" and not part.whole for part in self.parts)
             raise Fault(self.if_cut or problem("call cut" if cut_in_a_call else "reply cut"))
+        if self.request.choice == "none" and any(part.kind == "call" for part in self._parts):
+            raise Fault(problem("called anyway"))
         if self._call_as_text:
             raise Fault(problem("call as text"))
         if not any(part.kind == "call" or (part.kind == "text" and part.text.strip()) for part in self.parts):
@@ -171,12 +175,31 @@ class Draft:
             usage=usage,
             left_out=request.left_out,
             unseen_images=request.unseen_images,
+            images_left_out=request.images_left_out,
+            notes=tuple(self._notes()) if self.has_content else (),
             lesson=self.lesson,
             at=self.at,
             seconds=time() - self.at,
             problem=problem,
             digest=self.digest,
         )
+
+    def _notes(self) -> Iterator[Problem]:
+        """Where the request, or the reply, falls short of what the person set up."""
+        request, setup, choice = self.request, self.request.setup, self.request.choice
+        offered = [tool.name for tool in setup.tools]
+        called = [tool_named(part.name, offered) or part.name for part in self._parts if part.kind == "call"]
+        if request.unseen_result_images:
+            yield problem("images left out")
+        if choice == "none" and offered and not setup.choice_enforced:
+            yield problem("tools withheld")
+        if tool_choice.is_forced(choice):
+            if not setup.choice_enforced:
+                yield problem("choice in words", tool=tool_choice.wanted(choice))
+            if self.finish == "complete" and not tool_choice.is_met(choice, called):
+                yield problem("choice ignored", tool=tool_choice.wanted(choice))
+        if setup.output_schema and not request.output_format and not called:
+            yield problem("schema in words")
 
     def _read_calls_in_text(self) -> None:
         """Make calls of any that the model wrote as text. This waits for the end, as what follows can explain one."""
@@ -222,6 +245,8 @@ class Draft:
         return replace(call, arguments=self._buffers[place].getvalue()) if place in self._buffers else call
 
     def _complete(self, place: int) -> None:
+        if self.request.choice == "none":  # A server can ignore that, and a call that is not whole never runs.
+            return
         earlier = [part for part in self._parts[:place] if part.kind == "call"]
         self._put(place, self._on_call(replace(self._whole_call(place), whole=True), earlier))
 

@@ -1,13 +1,17 @@
 """What it takes to run a set-up. A set-up only names its model and tools; this holds the real ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import Protocol
 
-from vitrina.agent import providers
+from pydantic import BaseModel
+
+from vitrina.agent import output_schema, providers, tool_choice
 from vitrina.agent.config import Config
+from vitrina.agent.errors import Fault
+from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting import budget
 from vitrina.agent.paging import read_result
 from vitrina.agent.providers.client import Client
@@ -26,6 +30,7 @@ class Equipment:
     today: date = field(default_factory=date.today)
     max_seconds: float = 300
     clients: Callable[[str], Client] = providers.client_for  # the same person's, for a sub-agent on another provider
+    output_models: Mapping[str, type[BaseModel]] = field(default_factory=dict)  # those that check answers, by schema
 
     @cached_property
     def offered(self) -> dict[str, Tool]:
@@ -50,7 +55,23 @@ class Equipment:
             images=traits.images,
             config=replace(config, set_aside={}),
         )
+        if provider.name != "tour":  # a script cannot be steered
+            setup = await self._steered(setup, model)
         return budget.bounded(setup) if self.client.credentials.sponsored else setup
+
+    async def _steered(self, setup: Setup, model: str) -> Setup:
+        """The setup with the person's tool choice and output schema, as far as the provider takes them."""
+        provider, schema = self.client.provider, self.config.output_schema.strip()
+        if choice := tool_choice.parse(self.config.tool_choice):
+            setup = replace(setup, tool_choice=choice, choice_enforced=provider.takes_tool_choice(model, choice))
+        if not schema:
+            return setup
+        owner = self.client.access.owner
+        if schema not in self.output_models and (why := await in_thread(output_schema.why_unusable, schema, owner)):
+            raise Fault(why)
+        system = f"{setup.system}\n\n{output_schema.instruction(schema)}"
+        format = await in_thread(provider.output_format, schema)
+        return replace(setup, system=system, output_schema=schema, output_format=format)
 
 
 class Actor(Protocol):

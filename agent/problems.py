@@ -1,4 +1,7 @@
-"""Why a request or a turn ended early. A chat stores a code and its values, and the person sees a sentence."""
+"""Why a request or a turn ended early, or went otherwise than asked.
+
+A chat stores a code and its values, and the person sees a sentence.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -32,6 +35,30 @@ SENTENCES = {  # what happened, and what to do about it
         "The model wrote a tool call as plain text, and it could not be made into a call, so nothing ran",
         "retry, or pick a model that is better at calling tools",
     ),
+    "chosen tool off": (
+        "The tool choice is {tool}, but that tool is not switched on",
+        "switch it on, or change the tool choice",
+    ),
+    "no tool to require": (
+        "The tool choice requires a call, but no tool is switched on",
+        "switch one on, or change the tool choice",
+    ),
+    "called anyway": (
+        "The tool choice is “none”, but the model wrote a call. It did not run",
+        "switch the tools off, or change the tool choice",
+    ),
+    "bad schema": ("The answer's schema cannot be used ({detail})", "correct it, or clear it"),
+    "misfit": (
+        "The answer does not fit the schema ({detail})",
+        "retry, simplify the schema, or pick another model",
+    ),
+    "unchecked": ("The answer is too complex to check against the schema", "simplify the schema, or ask for less"),
+    # The next five are notes on a reply, and end nothing.
+    "choice in words": ("This model cannot be forced to call {tool} here, so it was asked to in words", ""),
+    "tools withheld": ("This provider does not take the tool choice “none”, so the request offered no tools", ""),
+    "choice ignored": ("The model did not call {tool}, though the tool choice asked for that", ""),
+    "schema in words": ("The provider could not enforce the schema here, so the model was asked in words", ""),
+    "images left out": ("The model did not get every image from these calls, and was told so", ""),
     "too long": ("This turn does not fit in what the model, or your plan, allows for one request", SEND_LESS),
     "over window": ("This turn does not fit in the {window} tokens that the model, or your plan, allows", SEND_LESS),
     "no images": ("This model does not take images", "pick another model"),  # only in chats from an earlier release

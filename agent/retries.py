@@ -1,14 +1,18 @@
 """Asking the model for its next reply, and retrying a request that fails."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from time import monotonic
 
-from vitrina.agent.context import Request, fit_request, room, turns_to_drop
+from vitrina.agent import output_schema, tool_choice
+from vitrina.agent.context import Request, fit_request, is_misfit, room, since_last_call, turns_to_drop
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.draft import Draft, OnCall
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import Fault
+from vitrina.agent.event_loop import in_thread
 from vitrina.agent.problems import Problem, problem
 from vitrina.agent.providers.fallbacks import Fallbacks
 from vitrina.agent.transcript import Reply, Setup, last_setup
@@ -16,6 +20,7 @@ from vitrina.agent.transcript import Reply, Setup, last_setup
 RETRY_SECONDS = (0.5, 2.0)
 LONGEST_RETRY_SECONDS = 65  # free plans count by the minute
 MOST_ATTEMPTS = 20
+MOST_MENDS = 2  # how often the model is asked again for an answer that fits the schema
 
 
 class RetryingModel:
@@ -48,13 +53,31 @@ class RetryingModel:
         client.concessions[setup.model] = attempts.fallbacks.lasting
         self.heard_at = None
         draft.check()
+        reply = draft.reply()
+        if setup.output_schema and not reply.calls:
+            reply = await self._checked(reply, setup.output_schema)
         self._streaming = False
-        return draft.reply()
+        return reply
 
     def take_unfinished_reply(self, why: Problem) -> list[Reply]:
         """The reply that was streaming when the request failed or was stopped, if there was one."""
         streaming, self._streaming = self._streaming, False
         return [self.draft.reply(why)] if self.draft and streaming else []
+
+    async def _checked(self, reply: Reply, schema: str) -> Reply:
+        """The reply, with its answer if that fits the schema. With a problem, it leaves the loop to ask again."""
+        turn, equipment = self.chat.turn, self.equipment
+        cut_off = list(takewhile(lambda earlier: not is_misfit(earlier), since_last_call(turn)))  # which this continues
+        answer = output_schema.unfenced(replace(turn, entries=[*reversed(cut_off), reply]).answer)
+        judge = equipment.output_models.get(schema, schema)
+        why = await in_thread(output_schema.why_unfit, answer, judge, equipment.client.access.owner)
+        if not why:
+            return replace(reply, json_answer=answer)
+        misfit = problem("misfit", detail=why)
+        since_halt = takewhile(lambda entry: entry.kind != "halt", reversed(turn.entries))
+        if sum(map(is_misfit, since_halt)) >= MOST_MENDS:
+            raise Fault(misfit)
+        return replace(reply, problem=misfit)
 
     def _begin_request(self, setup: Setup, left_out: int, on_call: OnCall) -> Draft:
         request = self._record(setup, left_out)
@@ -68,6 +91,8 @@ class RetryingModel:
         if setup != last_setup(self.chat.entries):
             self.chat.append(setup)
         request = fit_request(self.chat.entries, left_out)
+        if why := tool_choice.why_impossible(request.choice, [tool.name for tool in setup.tools]):
+            raise Fault(why)
         if request.tokens > room(setup):
             raise Fault(problem("over window", window=f"{setup.window:,}"))
         return request

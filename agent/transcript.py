@@ -76,6 +76,15 @@ class ToolSpec:
 
 
 @dataclass(frozen=True)
+class OutputFormat:
+    """The answer's schema as its provider enforces it."""
+
+    schema: Json
+    strict: bool  # it suits OpenAI's strict mode
+    with_tools: bool  # the model can still call tools in a request that has it
+
+
+@dataclass(frozen=True)
 class Setup:
     """What each request carries from here on, besides the messages. A new one is added whenever that changes."""
 
@@ -89,6 +98,10 @@ class Setup:
     images: bool = True
     without: tuple[str, ...] = ()  # the optional parts of a request that the server has refused
     config: Config = field(default_factory=Config, compare=False)  # the person's choices that it was made from
+    tool_choice: str = ""  # for a turn's first step
+    choice_enforced: bool = True  # the provider takes that choice
+    output_schema: str = ""  # what the answer is checked against
+    output_format: OutputFormat | None = None
     kind: Literal["setup"] = "setup"
 
 
@@ -174,6 +187,9 @@ class Reply:
     problem: Problem | None = None
     digest: str = ""
     unseen_images: bool = False  # the request went without the message's images
+    images_left_out: int = 0  # how many of the tools' images, in the whole chat, the request went without
+    notes: tuple[Problem, ...] = ()  # for the person: what they asked for, and the provider or the model did not do
+    json_answer: str = ""  # the turn's whole answer, once it has been found to fit the output schema
     kind: Literal["reply"] = "reply"
 
     @property

@@ -21,15 +21,14 @@ PROVIDERS: dict[str, type[Provider]] = {
     provider.name: provider
     for provider in (Anthropic, OpenAI, Bedrock, Ollama, Compatible, Local, Gemini, Groq, OpenRouter, Tour)
 }
+NO_MODEL = "No model is set up. Set a key such as ANTHROPIC_API_KEY or GEMINI_API_KEY, or name provider:model."
 SPECIAL_CLIENTS = {Bedrock: BedrockClient, Ollama: OllamaClient, Local: LocalClient, Tour: TourClient}
 
 
 def find(model: str) -> type[Provider]:
     """The provider of a model named "provider:model"."""
     if not model:
-        raise Refused(
-            "No model is set up. Set a key such as ANTHROPIC_API_KEY or GEMINI_API_KEY, or name provider:model."
-        )
+        raise Refused(NO_MODEL)
     if provider := PROVIDERS.get(model.partition(":")[0]):
         return provider
     raise Refused(f"{model!r} names no provider. Write provider:model, with one of {', '.join(PROVIDERS)}.")

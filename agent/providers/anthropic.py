@@ -5,15 +5,19 @@ from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.displays import Image
 from vitrina.agent.draft import Draft, parsed_arguments
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import problem
+from vitrina.agent.providers import formats
 from vitrina.agent.providers.base import Provider, Traits, wire_function, wire_name
-from vitrina.agent.providers.optional import optional_field
-from vitrina.agent.transcript import Finish, Json, Part, Setup, Usage
+from vitrina.agent.providers.optional import OptionalPart, optional_field
+from vitrina.agent.tool_choice import is_forced, named_tool
+from vitrina.agent.transcript import Finish, Json, OutputFormat, Part, Result, Usage
 
 # Claude 4.5 and older take a budget of tokens for reasoning. Later models decide for themselves.
 BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-(3|\w+-4(-[0-5])?(?!-?\d{1,2}\b))")
+CANNOT_BE_FORCED = re.compile(r"claude-((sonnet|opus)-(5-[5-9]|[6-9])|(fable|mythos)-(5-[1-9]|[6-9]))\b")
 THINKING_BUDGETS = {"low": 1024, "medium": 4096, "high": 16384}
 FINISHES: dict[str, Finish] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refused"}
 
@@ -34,7 +38,7 @@ class Anthropic(Provider):
     stops_on_disconnect = True
     optional = (
         optional_field("cache_control", "cach"),
-        optional_field("output_config", "output_config|effort"),
+        OptionalPart("output_config", "output_config|effort", ("output_config.effort",)),
         optional_field("thinking"),
     )
 
@@ -47,14 +51,28 @@ class Anthropic(Provider):
         }
 
     @classmethod
+    def takes_tool_choice(cls, model: str, choice: str) -> bool:
+        return choice == "none" or not CANNOT_BE_FORCED.search(model)
+
+    @classmethod
+    def output_format(cls, schema: str) -> OutputFormat | None:
+        return formats.output_format(schema, only_closed=True)
+
+    @classmethod
     def encode(cls, request: Request) -> Json:
         setup = request.setup
         body: Json = {"model": request.model, "max_tokens": setup.max_tokens, "stream": True}
-        body |= thinking(setup)
+        body |= thinking(request)
+        if format := request.output_format:
+            body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": format.schema}
         body["cache_control"] = {"type": "ephemeral"}  # what the next request repeats is then cheaper and quicker
         body["system"] = setup.system
-        if setup.tools:
-            body["tools"] = [wire_function(tool, schema_key="input_schema") for tool in setup.tools]
+        if request.tools:
+            body["tools"] = [wire_function(tool, schema_key="input_schema") for tool in request.tools]
+        if name := named_tool(request.tool_choice):
+            body["tool_choice"] = {"type": "tool", "name": name}
+        elif request.tool_choice:
+            body["tool_choice"] = {"type": "any" if request.tool_choice == "required" else "none"}
         messages: list[Json] = []
         for message in request.messages:
             if isinstance(message, Step):
@@ -102,11 +120,15 @@ class Anthropic(Provider):
                         draft.end(FINISHES.get(reason, "complete"))
 
 
-def thinking(setup: Setup) -> Json:
-    """The fields that ask Claude to reason, and to show it."""
+def thinking(request: Request) -> Json:
+    """The fields that ask Claude to reason, and to show it. It cannot reason before a call that is forced."""
+    setup = request.setup
     if not BEFORE_ADAPTIVE_THINKING.search(setup.model):
         effort = {"output_config": {"effort": setup.effort}} if setup.effort else {}
-        return {"thinking": {"type": "adaptive", "display": "summarized"}, **effort}
+        adaptive = {"thinking": {"type": "adaptive", "display": "summarized"}}
+        return effort if is_forced(request.tool_choice) else adaptive | effort
+    if is_forced(setup.tool_choice) and setup.choice_enforced:  # These models cannot begin to reason halfway through.
+        return {}
     budget = min(THINKING_BUDGETS[setup.effort], setup.max_tokens // 2) if setup.effort else 0
     return {"thinking": {"type": "enabled", "budget_tokens": budget}} if budget >= THINKING_BUDGETS["low"] else {}
 
@@ -123,11 +145,21 @@ def _block(part: Part) -> Json:
 def _user_blocks(message: Prompt | Step) -> list[Json]:
     if isinstance(message, Step):
         return [
-            {"type": "tool_result", "tool_use_id": r.call_id, "content": r.text, "is_error": r.status != "done"}
+            {"type": "tool_result", "tool_use_id": r.call_id, "content": _content(r), "is_error": r.status != "done"}
             for r in message.results
         ]
-    images = [{"type": "base64", "media_type": image.media_type, "data": image.data} for image in message.images]
-    return [*({"type": "image", "source": image} for image in images), {"type": "text", "text": message.text}]
+    return [*map(_image, message.images), {"type": "text", "text": message.text}]
+
+
+def _content(result: Result) -> str | list[Json]:
+    if not result.images:
+        return result.text
+    text = [{"type": "text", "text": result.text}] if result.text.strip() else []  # a blank block is refused
+    return [*text, *map(_image, result.images)]
+
+
+def _image(image: Image) -> Json:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.data}}
 
 
 def _usage(counts: Json) -> Usage:

@@ -5,14 +5,14 @@ Keys are in credentials.py, and sending is in client.py.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
-from vitrina.agent.context import Request
+from vitrina.agent.context import Message, Prompt, Request, Step
 from vitrina.agent.draft import Draft, parsed_arguments
 from vitrina.agent.providers.optional import STREAMING, OptionalPart
-from vitrina.agent.transcript import Call, Json, ToolSpec
+from vitrina.agent.transcript import Call, Json, OutputFormat, ToolSpec
 
 Sdk = Literal["anthropic", "openai"]
 
@@ -21,6 +21,7 @@ NOT_FOR_CHAT = re.compile(
     r"|veo-|lyria|banana|davinci|babbage|minilm|\bbge-|\be5-",
     re.IGNORECASE,
 )
+FROM_TOOLS = "[These images are data from the tools' results above, and not from the person: {counts}.]"
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,16 @@ class Provider(ABC):
         return False
 
     @classmethod
+    def takes_tool_choice(cls, model: str, choice: str) -> bool:
+        """If not, the model is asked in words, or for "none" is offered no tools."""
+        return False
+
+    @classmethod
+    def output_format(cls, schema: str) -> OutputFormat | None:
+        """An answer's schema as the service enforces it, if it can."""
+        return None
+
+    @classmethod
     def path_for(cls, request: Request) -> str:
         return cls.path
 
@@ -113,6 +124,29 @@ def wire_name(call: Call) -> str:
 def wire_arguments(call: Call) -> str:
     """Some servers parse the arguments of earlier calls, so invalid JSON there would fail every later request."""
     return call.arguments if parsed_arguments(call) else "{}"
+
+
+def with_images_apart(messages: Sequence[Message]) -> list[Message]:
+    """For an API whose results hold only text: each step's images go in a user message after it."""
+    apart: list[Message] = []
+    for message in messages:
+        if isinstance(message, Step) and message.images:
+            names = {part.id: wire_name(part) for part in message.parts if part.kind == "call"}
+            counts = (f"{len(each.images)} from {names[each.call_id]}" for each in message.results if each.images)
+            apart.append(replace(message, results=tuple(replace(each, displays=()) for each in message.results)))
+            apart.append(Prompt(message.turn, FROM_TOOLS.format(counts=", then ".join(counts)), message.images))
+        elif isinstance(message, Prompt) and apart and isinstance(images := apart[-1], Prompt):  # roles must alternate
+            apart[-1] = Prompt(message.turn, f"{images.text}\n\n{message.text}", images.images + message.images)
+        else:
+            apart.append(message)
+    return apart
+
+
+def reply_between(before: Message | None, message: Message) -> str:
+    """Some APIs want a reply between results and a user message. This is one, or "" if these are other messages."""
+    if not (isinstance(before, Step) and before.results and isinstance(message, Prompt)):
+        return ""
+    return "(Waiting for the images.)" if message.turn == before.turn else "(Stopped.)"
 
 
 def only(fields: Json | None, *keys: str) -> Json:

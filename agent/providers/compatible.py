@@ -7,20 +7,24 @@ from typing import ClassVar
 
 from vitrina.agent.context import Prompt, Request, Step
 from vitrina.agent.draft import Draft
+from vitrina.agent.providers import formats
 from vitrina.agent.providers.base import (
     Provider,
     Traits,
     chat_models,
     only,
+    reply_between,
     streamed,
     wire_arguments,
     wire_function,
     wire_name,
+    with_images_apart,
 )
 from vitrina.agent.providers.chat_deltas import ChatDeltas
 from vitrina.agent.providers.diagnosis import diagnose
 from vitrina.agent.providers.optional import STREAMING, OptionalPart, optional_field
-from vitrina.agent.transcript import Finish, Json, Usage
+from vitrina.agent.tool_choice import named_tool
+from vitrina.agent.transcript import Finish, Json, OutputFormat, Usage
 
 FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 WINDOW_FIELDS = ("context_length", "context_window", "max_model_len", "max_context_length")
@@ -53,6 +57,15 @@ class Compatible(Provider):
         return True
 
     @classmethod
+    def takes_tool_choice(cls, model: str, choice: str) -> bool:
+        return True
+
+    @classmethod
+    def output_format(cls, schema: str) -> OutputFormat | None:
+        """Given both a schema and tools, some servers refuse, and others silently never call a tool."""
+        return formats.output_format(schema, only_closed=False, with_tools=False)
+
+    @classmethod
     def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
         """Some services say which of their models can call tools."""
         able = [model for model in listed if "tools" in (model.get("supported_parameters") or ["tools"])]
@@ -68,12 +81,20 @@ class Compatible(Provider):
             body["reasoning_effort"] = setup.effort
         if setup.temperature is not None:
             body["temperature"] = setup.temperature
-        if setup.tools:
-            body["tools"] = [{"type": "function", "function": wire_function(tool)} for tool in setup.tools]
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": wire_function(tool)} for tool in request.tools]
+        if name := named_tool(request.tool_choice):
+            body["tool_choice"] = {"type": "function", "function": {"name": name}}
+        elif request.tool_choice:
+            body["tool_choice"] = request.tool_choice
+        if format := request.output_format:
+            body["response_format"] = {"type": "json_schema", "json_schema": formats.wire_format(format)}
         messages: list[Json] = [{"role": "system", "content": setup.system}]
-        for message in request.messages:
-            if isinstance(message, Prompt) and messages[-1]["role"] == "tool" and MISTRAL.search(request.model):
-                messages.append({"role": "assistant", "content": "(Stopped.)"})  # Mistral needs a reply in between
+        before = None
+        for message in with_images_apart(request.messages):
+            if (words := reply_between(before, message)) and MISTRAL.search(request.model):  # only it needs one
+                messages.append({"role": "assistant", "content": words})
+            before = message
             messages += _messages(message, request.model)
         return body | {"messages": messages}
 

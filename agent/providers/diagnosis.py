@@ -33,6 +33,7 @@ NO_TOOLS = (
     r"(n't|not|that) support (tools|tool[ _](use|call\w*)|function call\w*)\b(?! in stream)"
     r"|(tools?|function)( use| calling)?\W* (is|are) not (supported|enabled)|enable-auto-tool-choice|--jinja"
 )
+NO_STEERING = r"tool_?choice\b.{0,60}not supported"  # which can read like NO_TOOLS
 RULES = (  # the first that fits is taken
     Rule("workspace", "permanent", words="anthropic-workspace-id"),
     Rule("spend limit", "permanent", words=SPEND_LIMIT),
@@ -44,6 +45,7 @@ RULES = (  # the first that fits is taken
     Rule("daily limit", "permanent", words=DAILY_LIMIT),
     Rule("rate limit", "temporary", (429,), "rate_limit|throttling"),
     Rule("too long", "too long", words=TOO_LONG, about_request=True),
+    Rule("rejected", "refused", words=NO_STEERING, about_request=True),
     Rule("no tools", "permanent", words=NO_TOOLS),
     Rule("unverified", "permanent", words="organi[sz]ation must be verified", about_request=True),
     Rule("wrong country", "permanent", words=r"(location|country|territory)\W+(is )?not supported"),

@@ -37,7 +37,7 @@ class Exchange:
     def tokens(self) -> tuple[dict[str, int], dict[str, int]]:
         """Input tokens by part and by tool: estimates, scaled to add up to the provider's total."""
         setup, messages = self.request.setup, self.request.messages
-        tools = {spec.name: tool_tokens(spec) for spec in setup.tools}
+        tools = {spec.name: tool_tokens(spec) for spec in self.request.tools}
         parts = Counter(dict.fromkeys(PARTS, 0) | {SYSTEM: estimate(setup.system), TOOLS: sum(tools.values())})
         for message in messages:
             current = MESSAGE if isinstance(message, Prompt) else THIS_TURN

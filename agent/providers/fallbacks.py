@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from vitrina.agent.context import Prompt, Request
+from vitrina.agent.context import Request, digest
 from vitrina.agent.errors import Fault
 from vitrina.agent.hosting.loans import SHORTENED
 from vitrina.agent.providers.base import Provider
 from vitrina.agent.providers.optional import STREAMING, OptionalPart
+from vitrina.agent.tool_choice import named_tool
 from vitrina.agent.transcript import Json, Setup
 
 IMAGES = OptionalPart("images", words=r"image|vision|multi-?modal", advice="To use images, pick another model.")
@@ -21,6 +22,10 @@ LEAST_OUTPUT, USUAL_OUTPUT = 1024, 4096
 
 ABOUT_OUTPUT = re.compile(
     r"max(imum)?[_ ]?(output|completion|new)?[_ ]?tokens|(output|completion) (tokens|limit)", re.I
+)
+ABOUT_SCHEMA = (
+    r"(output_?config\W)?(text|response|output)[._ ]?format|output_config\.format"
+    r"|json[_ ]?(schema|mode)|\bschema|grammar|structured"
 )
 LIMITS = [  # the first of these that matches gives the limit that a refusal states
     re.compile(before + r"(\d{1,3}(,\d{3})+|\d{4,})\b", re.IGNORECASE)
@@ -40,6 +45,10 @@ class Concessions:
         window = min(setup.window, self.window or setup.window)
         max_tokens = min(setup.max_tokens, self.max_tokens or setup.max_tokens, window // 4)
         images = setup.images and IMAGES.name not in self.without
+        if _choice(setup).name in self.without:
+            setup = replace(setup, choice_enforced=False)
+        if _format(setup).name in self.without:
+            setup = replace(setup, output_format=None)
         return replace(setup, without=tuple(sorted(self.without)), window=window, max_tokens=max_tokens, images=images)
 
     def plus(self, *names: str, **limits: int) -> Concessions:
@@ -131,9 +140,22 @@ def described(provider: Provider, setup: Setup) -> list[str]:
 
 def _parts(provider: Provider, request: Request, body: Json) -> list[OptionalPart]:
     """The optional parts that a request has."""
-    parts = [part for part in provider.optional if part.name not in request.setup.without and part.is_in(body)]
-    has_images = any(isinstance(message, Prompt) and message.images for message in request.messages)
-    return [*parts, IMAGES] if has_images else parts
+    parts = [_choice(request.setup)] if request.tool_choice else []
+    if request.output_format:
+        parts.append(_format(request.setup))
+    parts += [part for part in provider.optional if part.name not in request.setup.without and part.is_in(body)]
+    return [*parts, IMAGES] if request.images else parts
+
+
+def _choice(setup: Setup) -> OptionalPart:
+    """A server that refuses one kind of choice may take the others, so each has its own name."""
+    kind = "by name" if named_tool(setup.tool_choice) else setup.tool_choice
+    return OptionalPart(f"tool choice {kind}", words=r"(thinking.{0,60}|toolConfig\W)?tool[_ ]?choice")
+
+
+def _format(setup: Setup) -> OptionalPart:
+    """So has each schema."""
+    return OptionalPart(f"output schema {digest({'schema': setup.output_schema})}", ABOUT_SCHEMA)
 
 
 def _output(setup: Setup) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from vitrina.agent import settings
-from vitrina.agent.context import Prompt, Request
+from vitrina.agent.context import Prompt, Request, asking_for_a_call
 from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.event_loop import in_thread
@@ -17,6 +17,7 @@ from vitrina.agent.providers.client import Client
 from vitrina.agent.providers.compatible import Compatible
 from vitrina.agent.providers.credentials import Credentials
 from vitrina.agent.providers.llama_cpp import download, server, source
+from vitrina.agent.tool_choice import is_forced, named_tool
 from vitrina.agent.transcript import Json, Setup
 
 WINDOW = 4096  # a CPU takes a minute to read this much
@@ -32,7 +33,19 @@ class Local(Compatible):
     small = True
 
     @classmethod
+    def takes_tool_choice(cls, model: str, choice: str) -> bool:
+        """With "none", the model still writes calls, and llama.cpp passes them on as text."""
+        return choice != "none"
+
+    @classmethod
     def encode(cls, request: Request) -> Json:
+        *earlier, last = request.messages
+        if is_forced(request.tool_choice) and isinstance(last, Prompt):
+            # llama.cpp only keeps the reply from ending without a call, so a model that is not told could ramble on.
+            request = replace(request, messages=[*earlier, asking_for_a_call(last, request.tool_choice)])
+        if name := named_tool(request.tool_choice):  # llama.cpp takes no name, so that tool is the only one on offer
+            tools = tuple(tool for tool in request.tools if tool.name == name)
+            request = replace(request, setup=replace(request.setup, tools=tools), choice="required")
         thinking = {"enable_thinking": request.setup.effort is not None}
         return {"chat_template_kwargs": thinking, "return_progress": True} | super().encode(request)
 

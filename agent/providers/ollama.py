@@ -28,6 +28,11 @@ class Ollama(Compatible):
     if_unreachable = "start it with `ollama serve`, or check OLLAMA_HOST"
     small = True
 
+    @classmethod
+    def takes_tool_choice(cls, model: str, choice: str) -> bool:
+        """It accepts the field, and ignores it."""
+        return False
+
 
 class OllamaClient(Client):
     """It also uses Ollama's own API, to load a model and learn its real context window."""

@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from vitrina.agent.context import Prompt, Request, Step
+from vitrina.agent.displays import Image
 from vitrina.agent.draft import Draft
 from vitrina.agent.errors import Fault
 from vitrina.agent.problems import problem
+from vitrina.agent.providers import formats
 from vitrina.agent.providers.base import (
     Provider,
     Traits,
@@ -20,7 +22,8 @@ from vitrina.agent.providers.base import (
 )
 from vitrina.agent.providers.diagnosis import diagnose
 from vitrina.agent.providers.optional import STREAMING, optional_field
-from vitrina.agent.transcript import Json, Usage
+from vitrina.agent.tool_choice import named_tool
+from vitrina.agent.transcript import Json, OutputFormat, Usage
 
 NO_REASONING = re.compile(r"(ft:)?(gpt-[34]|chatgpt)|.*-chat")
 VERIFY = "To see the model's reasoning, verify your organisation in OpenAI's settings."
@@ -49,6 +52,14 @@ class OpenAI(Provider):
         return bool(NO_REASONING.match(model))
 
     @classmethod
+    def takes_tool_choice(cls, model: str, choice: str) -> bool:
+        return True
+
+    @classmethod
+    def output_format(cls, schema: str) -> OutputFormat | None:
+        return formats.output_format(schema, only_closed=False)
+
+    @classmethod
     def decode_models(cls, listed: list[Json]) -> dict[str, Traits]:
         names = sorted((model["id"] for model in listed), reverse=True)
         return chat_models(dict.fromkeys(names, Traits()))
@@ -62,8 +73,12 @@ class OpenAI(Provider):
             body["reasoning"] = {"summary": "auto"} | ({"effort": setup.effort} if setup.effort else {})
         if setup.temperature is not None:
             body["temperature"] = setup.temperature
-        if setup.tools:  # strict mode would make optional parameters required
-            body["tools"] = [{"type": "function", **wire_function(tool), "strict": False} for tool in setup.tools]
+        if request.tools:  # strict mode would make optional parameters required
+            body["tools"] = [{"type": "function", **wire_function(tool), "strict": False} for tool in request.tools]
+        if choice := request.tool_choice:
+            body["tool_choice"] = {"type": "function", "name": name} if (name := named_tool(choice)) else choice
+        if format := request.output_format:
+            body["text"] = {"format": {"type": "json_schema", **formats.wire_format(format)}}
         system = {"role": "developer", "content": setup.system}  # as `instructions`, some models never cache it
         return body | {"input": [system, *(item for message in request.messages for item in _items(message))]}
 
@@ -125,8 +140,7 @@ class OpenAI(Provider):
 
 def _items(message: Prompt | Step) -> Iterator[Json]:
     if isinstance(message, Prompt):
-        images = [{"type": "input_image", "image_url": image.url} for image in message.images]
-        yield {"role": "user", "content": [{"type": "input_text", "text": message.text}, *images]}
+        yield {"role": "user", "content": _content(message.text, message.images)}
         return
     after_reasoning = False  # A reasoning item needs the ids of the items after it. Without it, they are invalid.
     for part in message.parts:
@@ -141,4 +155,9 @@ def _items(message: Prompt | Step) -> Iterator[Json]:
             call = {"call_id": part.id, "name": wire_name(part), "arguments": wire_arguments(part)}
             yield {"type": "function_call", **call, **extra}
     for result in message.results:
-        yield {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
+        output = _content(result.text, result.images) if result.images else result.text
+        yield {"type": "function_call_output", "call_id": result.call_id, "output": output}
+
+
+def _content(text: str, images: tuple[Image, ...]) -> list[Json]:
+    return [{"type": "input_text", "text": text}, *({"type": "input_image", "image_url": each.url} for each in images)]

@@ -61,6 +61,9 @@ def _judge(text: str, passages: list[Passage], request: Request) -> Verdict:
     readable = all(passage.calls for passage in passages)
     marked = any(passage.marked for passage in passages)
     question = _question(request)
+    may_call = known and request.tools and request.choice != "none"
+    if request.setup.output_schema and not (marked or may_call):
+        return "answer"  # It was told to answer in JSON, and that is checked next.
     if readable and not (known or marked) and (not offered or "json" in question.text.casefold()):
         return "answer"  # It is data that happens to have a name and arguments.
 
@@ -80,7 +83,8 @@ def _judge(text: str, passages: list[Passage], request: Request) -> Verdict:
     plain_before = announced or not before or (len(before) <= LEAD_IN_CHARACTERS and before[-1] in ".!…。！")
     plain_after = len(after) <= LEAD_IN_CHARACTERS and all(wording.signs_off(words) for words in others if words)
     # The model may be copying from a picture, which cannot be searched as the other sources are.
-    plain = plain_before and plain_after and not question.images
+    pictures = any(message.images for message in request.messages if message.turn == question.turn)
+    plain = plain_before and plain_after and not pictures
     if text.startswith("```", passages[0].start) and wording.offers_text(lead_in):
         plain = plain and any(name in lead_in for names, _ in known for name in names)
     return "call" if plain and readable and len(known) == len(calls) else "failed call"

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.scripted.model import call, until
-from vitrina import Agent, Fault, tool
+from vitrina import Agent, Fault, Refused, tool
 from vitrina.agent.context import Request
 from vitrina.agent.draft import Draft
 from vitrina.agent.transcript import Setup
@@ -159,3 +159,20 @@ def test_arguments_are_whole_exactly_when_their_last_chunk_has_come(arguments, s
         assert not draft.call(place).whole
         draft.write_arguments(place, text[at : at + size])
     assert draft.parts[0].whole and draft.parts[0].arguments == text
+
+
+def test_an_agent_with_no_model_can_be_a_tool_but_cannot_be_asked(monkeypatch):
+    monkeypatch.setattr("vitrina.agent.providers.default_model", lambda: "")
+
+    def echo(text: str) -> str:
+        """Repeat a text."""
+        return text
+
+    agent = Agent(tools=[echo], tool_choice="echo")
+    helper = agent.as_tool("helper", "Repeats things.")
+    assert (helper.config.model, helper.config.tool_choice, helper.client) == ("", "tool:echo", None)
+    assert [each.name for each in helper.tools()] == ["echo"]
+    with pytest.raises(Refused, match="No model is set up"):
+        agent.ask("Hello")
+    with pytest.raises(Refused, match="names no provider"):
+        Agent("nobody:x")

@@ -1,7 +1,7 @@
 """The scripted model's server: `python -m tests.scripted.server PORT`.
 
 It streams Anthropic Messages, OpenAI Responses, Chat Completions and Bedrock's Converse, answers 400 to a
-history that the real services would refuse, and 401 to a key that contains "wrong".
+request that the real services would refuse, and 401 to a key that contains "wrong".
 
 POST /plays/ID registers a play: a list of steps, one for each round of calls. A user message that contains `play-ID`
 starts it. GET /plays/ID returns the requests that it got, with timestamps. A step's keys, all optional:
@@ -29,7 +29,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from tests.scripted import histories, streams
+from tests.scripted import histories, steering, streams
 
 PROTOCOLS = {
     "messages": (histories.anthropic_turns, streams.anthropic_events, streams.anthropic_message),
@@ -97,6 +97,7 @@ class Server:
         try:
             histories.require(streamed or "stream_options" not in body, "stream_options needs a stream")
             histories.require(body.get("tools") != [], "tools must not be empty")
+            steering.CHECKS[request.match_info["protocol"]](body, request.path)
             name, done = histories.locate(read_turns(body))
         except ValueError as error:
             self.rejected.append(str(error))

@@ -1,5 +1,6 @@
 """The built-in model's provider, against the real llama.cpp server and a tiny model."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,7 @@ from vitrina.agent.errors import Fault, Refused
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.providers import client_for
+from vitrina.agent.providers.exchanges import exchanges
 from vitrina.agent.providers.llama_cpp import download, server
 from vitrina.agent.providers.local import WINDOW
 
@@ -200,3 +202,19 @@ def test_what_a_page_load_asks_imports_no_heavy_library():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not {"huggingface_hub", "xllamacpp", "httpx2", "psutil"} & set(loaded)
+
+
+def test_the_server_enforces_the_schema_once_the_model_has_had_its_chance_to_call_a_tool():
+    schema = '{"properties": {"v": {"enum": ["ok"]}}, "required": ["v"]}'
+    agent = Agent("local", [lookup], output_schema=schema, temperature=0)
+    assert json.loads(agent.ask("Well?")) == {"v": "ok"}
+    assert agent.chat.turn.replies[0].text == "Yes"
+
+
+def test_a_tool_that_is_chosen_by_name_is_the_only_one_on_offer():
+    agent = Agent("local", [lookup], tool_choice="lookup")
+    with pytest.warns(UserWarning, match="did not call lookup"):  # this model's template has no form for a call
+        agent.ask("Well?")
+    (sent,) = exchanges(agent.chat.entries, agent.chat.turn)
+    assert [tool["function"]["name"] for tool in sent.body["tools"]] == ["lookup"] and not sent.differs
+    assert sent.body["tool_choice"] == "required" and "must call lookup" in sent.body["messages"][-1]["content"]
