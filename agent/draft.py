@@ -176,6 +176,7 @@ class Draft:
             left_out=request.left_out,
             unseen_images=request.unseen_images,
             images_left_out=request.images_left_out,
+            wants_json=bool(request.setup.output_schema),
             notes=tuple(self._notes()) if self.has_content else (),
             lesson=self.lesson,
             at=self.at,

@@ -189,6 +189,7 @@ class Reply:
     unseen_images: bool = False  # the request went without the message's images
     images_left_out: int = 0  # how many of the tools' images, in the whole chat, the request went without
     notes: tuple[Problem, ...] = ()  # for the person: what they asked for, and the provider or the model did not do
+    wants_json: bool = False  # the request asked for an answer that fits an output schema
     json_answer: str = ""  # the turn's whole answer, once it has been found to fit the output schema
     kind: Literal["reply"] = "reply"
 
