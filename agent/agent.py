@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from queue import SimpleQueue
 from typing import Any, overload
 
@@ -62,7 +62,8 @@ class Agent:
         # With no model it can still be a tool, which borrows its caller's. Its own client is then never used.
         self._has_model = bool(config.model or client)
         client = client or providers.client_for(config.model or "compatible")
-        self.equipment = Equipment(config, made, client, reader, max_seconds=max_seconds)
+        clients = partial(providers.client_for, access=client.access)  # a visitor's sub-agents are a visitor's too
+        self.equipment = Equipment(config, made, client, reader, max_seconds=max_seconds, clients=clients)
         self._turn_lock = event_loop.PerProcess(asyncio.Lock)
 
     @cached_property
