@@ -75,7 +75,7 @@ def _mistake(text: str, owner: bool) -> str:
     try:
         _check(_read(text), owner)
     except jsonschema.SchemaError as error:
-        return _described(error)
+        return _described(error.context[0] if error.context else error)  # the first is the more telling
     except ValueError as error:
         return str(error)
     except RecursionError, TimeoutError:

@@ -58,7 +58,7 @@ SENTENCES = {  # what happened, and what to do about it
     "tools withheld": ("This provider does not take the tool choice “none”, so the request offered no tools", ""),
     "choice ignored": ("The model did not call {tool}, though the tool choice asked for that", ""),
     "schema in words": ("The provider could not enforce the schema here, so the model was asked in words", ""),
-    "images left out": ("The model did not get every image from these calls, and was told so", ""),
+    "images left out": ("The model did not get every image that the tools returned, and was told so", ""),
     "too long": ("This turn does not fit in what the model, or your plan, allows for one request", SEND_LESS),
     "over window": ("This turn does not fit in the {window} tokens that the model, or your plan, allows", SEND_LESS),
     "no images": ("This model does not take images", "pick another model"),  # only in chats from an earlier release

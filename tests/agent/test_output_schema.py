@@ -165,7 +165,7 @@ def test_a_script_is_told_at_once_what_it_passed_wrongly(model):
         ('{"type": "object",}', "it is not JSON.*line 1"),
         ('{"type": "number", "maximum": NaN}', "it is not JSON"),
         ('{"city": "string"}', "it must describe the answer"),
-        ('{"properties": {"a": {"type": "text"}}}', "properties.a.type: 'text' is not valid"),
+        ('{"properties": {"a": {"type": "text"}}}', "properties.a.type: 'text' is not one of .*'string'"),
         ('{"$ref": "other.json"}', "must point to a schema inside"),
         ('{"$ref": "#/$defs/gone"}', "must point to a schema inside"),
         ('{"$ref": "#/default", "default": {"pattern": "(a+)+$"}}', "must point to a schema inside"),

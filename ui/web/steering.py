@@ -15,7 +15,7 @@ from vitrina.ui.render import html
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.widgets import bound, bound_choice, notes
 
-LABELS = {"": "Auto", "none": "None: call no tool", "required": "Required: call any tool"}
+LABELS = {"": "Auto", "none": "None", "required": "Required (step 1)"}
 EXAMPLE = '{"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}'
 
 
@@ -32,7 +32,7 @@ def reminder(session: Session) -> None:
     if config.output_schema.strip():
         set_up.append("Answers in JSON")
     broken = _choice_problem(session) or _schema_problem(session)
-    notes([" · ".join(set_up) + (" (cannot be used)" if broken else "")], "warning" if broken else "plain")
+    notes([" · ".join([*set_up, "Needs fixing"] if broken else set_up)], "warning" if broken else "plain")
 
 
 def _tool_choice(session: Session) -> None:
@@ -41,8 +41,7 @@ def _tool_choice(session: Session) -> None:
     options = list(dict.fromkeys([*LABELS, *named, choice]))  # the chosen tool may have been switched off since
     st.selectbox(
         "Tool choice",
-        format_func=lambda option: LABELS.get(option) or f"Call {tool_choice.named_tool(option)}",
-        help="For the first step of each turn. After that the model decides, or it could never answer.",
+        format_func=lambda option: LABELS.get(option) or f"{tool_choice.named_tool(option)} (step 1)",
         **bound_choice("tool_choice", options, choice, partial(_keep, session.chat, "tool_choice")),
     )
     notes([_choice_problem(session)], "warning")
