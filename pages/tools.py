@@ -1,39 +1,30 @@
-"""Every tool: what the model is told about it, its source, and a form that runs it without a model."""
+"""A list of all tools. Each opens to what the model is told, its source, and a form that runs it without a model."""
 
 import inspect
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 from markupsafe import Markup
 
-from vitrina import Table, Tool
+from vitrina import Tool
 from vitrina.agent import settings
 from vitrina.agent.chat import Chat
 from vitrina.agent.context import tool_tokens
-from vitrina.agent.displays import Cell
+from vitrina.agent.delegation import AgentTool
 from vitrina.agent.execute import run_directly
-from vitrina.agent.rewording import reworded
 from vitrina.agent.storage import chats
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Call
 from vitrina.tools.catalog import catalog
-from vitrina.ui.render import displays, html, inspection
+from vitrina.tools.support.as_code.imports import is_built_in, is_mcp
+from vitrina.ui.render import html, tool_list
 from vitrina.ui.render.cards import call_card
-from vitrina.ui.web import layout, mcp_panel, schema_form, widgets
+from vitrina.ui.web import layout, mcp_panel, schema_form, setup_dialogs, tool_editor, widgets
 from vitrina.ui.web.painter import Painter
 from vitrina.ui.web.widgets import show
 
 session = layout.begin_page()
-config, tools = session.config, session.catalog.tools
-
-
-def module_of(tool: Tool) -> str:
-    return getattr(tool.function, "__module__", "") or ""
-
-
-def is_mcp(tool: Tool) -> bool:
-    return module_of(tool).startswith("vitrina.agent.mcp")
+tools = session.catalog.tools
 
 
 def sees_files(tool: Tool) -> bool:
@@ -41,9 +32,11 @@ def sees_files(tool: Tool) -> bool:
 
 
 def source(tool: Tool) -> Markup:
+    if isinstance(tool, AgentTool):
+        return html.note("This tool is another assistant, so it has no source. Pick that assistant to see its set-up.")
     if is_mcp(tool):
         return html.note("This tool runs on an MCP server, which does not share its source.")
-    if not (session.access.owner or module_of(tool).startswith("vitrina.tools.")):
+    if not (session.access.owner or is_built_in(tool)):
         return html.note("The host's own source is not shown to visitors.")
     try:
         return html.code(inspect.getsource(tool.function), "python")
@@ -69,6 +62,61 @@ def try_out(tool: Tool, values: dict[str, object]) -> None:
     memory.trial_cards = {tool.name: [call_card(Call("trial", tool.name, arguments, True), result.status, result)]}
 
 
+def list_all() -> None:
+    on = session.equipment().offered
+    total = sum(tool_tokens(tool.spec) for tool in on.values())
+    st.write(f"The tools that are on add about {total:,} tokens to every request, whether or not they are used.")
+    hint = "Show the tools that mention any of these words"
+    words = st.text_input(
+        hint,
+        key="tool words",
+        type="search",
+        placeholder=hint,
+        live=True,
+        label_visibility="collapsed",
+        persist_state="session",
+        width=420,
+    )
+    show(tool_list.table(session.catalog.groups, session.config, on, words))
+
+
+def show_one(tool: Tool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(html.button("‹ Back to the list", action="show-tool", value=""), width="content")
+        show(html.tag("h2", "v-tool-name", tool.name))
+        tool_editor.ask_first(session, tool)
+    told, tried = st.columns(2, gap="medium")
+    with told:
+        st.subheader("What the model sees", anchor=False)
+        tool_editor.draw(session, tool)
+    with tried:
+        st.subheader("Run it yourself", anchor=False)
+        if isinstance(tool, AgentTool):
+            show(html.note("This tool is another assistant, so it runs only when a model calls it in a chat."))
+        else:
+            form(tool)
+    st.subheader("Source", anchor=False)
+    show(source(tool))
+
+
+def form(tool: Tool) -> None:
+    fields = schema_form.Fields(tool.schema, tool.name, session.memory.form_sizes)
+    with st.form(f"try.{tool.name}", enter_to_submit=not fields.has_buttons):
+        values = fields.draw()
+        if sees_files(tool):
+            st.caption("It works on a copy of the open chat's files and sample shop, so the chat stays as it is.")
+        if tool.confirm:
+            st.caption("This tool may change something. Running it here does so at once, without asking.")
+        if st.form_submit_button("Run", type="primary"):
+            session.notice = ""
+            with st.spinner("Running"):
+                session.attempt(lambda: try_out(tool, values))
+            if session.notice:
+                widgets.notes([session.notice], "error")
+                session.notice = ""
+    Painter(session, session.chat, "trial").paint(session.memory.trial_cards.get(tool.name, []))
+
+
 @st.fragment(run_every=1)
 def keep_up() -> None:
     """Draw the page again when a tool file is saved, or an MCP server stops, comes back or changes its tools."""
@@ -77,54 +125,17 @@ def keep_up() -> None:
         st.rerun()
 
 
-st.title("Tools", anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Tools", anchor=False)
+    show(setup_dialogs.buttons())
 widgets.notes([*session.problems, session.notice], "error")
-one, overview, mcp = st.tabs(["Look and try", "What they cost", "MCP servers"])
+all_tools, mcp = st.tabs(["All tools", "MCP servers"])
 
-with one:
-    name = st.selectbox("Tool", tools, key="shown tool", persist_state="session", width=360)
-    tool = reworded(tools[name], config)
-    told, tried = st.columns(2, gap="medium")
-    with told:
-        st.subheader("What the model sees", anchor=False)
-        reword = partial(session.choices.reword, session.chat, name)
-        typed = widgets.bound(f"description.{name}", tool.description, reword)
-        st.text_area("Description", height=150, max_chars=20_000, **typed)
-        hint = "Reword it to see the model's choice change"
-        if name in config.descriptions:
-            hint = "Reworded for this chat, and this tab's new ones; empty the box to undo"
-        st.caption(f"{hint}. With its schema, it costs about {tool_tokens(tool.spec)} tokens in every request.")
-        show(html.tag("div", "v-inside", html.code(inspection.pretty(tool.schema), "json")))
-    with tried:
-        st.subheader("Run it yourself", anchor=False)
-        with st.form(f"try.{name}"):
-            values = schema_form.fields(tool.schema, f"argument.{name}")
-            if sees_files(tool):
-                st.caption("It works on a copy of the open chat's files and sample shop, so the chat stays as it is.")
-            if tool.confirm:
-                st.caption("This tool changes something. Running it here does so at once.")
-            if st.form_submit_button("Run", type="primary"):
-                session.notice = ""
-                with st.spinner("Running"):
-                    session.attempt(lambda: try_out(tool, values))
-                if session.notice:
-                    widgets.notes([session.notice], "error")
-                    session.notice = ""
-        Painter(session, session.chat, "trial").paint(session.memory.trial_cards.get(name, []))
-    st.subheader("Source", anchor=False)
-    show(source(tool))
-
-with overview:
-    on = session.equipment().offered
-    every = {name: reworded(tool, config) for name, tool in tools.items()} | on
-    groups = {tool.name: title for title, group in session.catalog.groups.items() for tool in group}
-    rows: list[list[Cell]] = [
-        [name, groups.get(name, "Comes with any other"), "on" if name in on else "off", tool_tokens(tool.spec)]
-        for name, tool in every.items()
-    ]
-    total = sum(tool_tokens(tool.spec) for tool in on.values())
-    st.write(f"The tools that are on add about {total:,} tokens to every request, whether or not they are used.")
-    show(html.tag("div", "v-tall", displays.table(Table(["Tool", "Group", "State", "Tokens, estimated"], rows))))
+with all_tools:
+    if session.memory.shown_tool in tools:
+        show_one(tools[session.memory.shown_tool])
+    else:
+        list_all()
 
 with mcp:
     mcp_panel.panel(session)

@@ -3,7 +3,7 @@ taken inside it, from the input event to the painted result; a download ends whe
 
 from benchmarks.report import OURS, Figure
 from benchmarks.tab import chromium
-from benchmarks.wide import answers, clicks, prefixes, process
+from benchmarks.wide import answers, clicks, many_tools, prefixes, process
 from benchmarks.wide.trial import Trial
 
 TIMED = {
@@ -17,6 +17,7 @@ TIMED = {
         clicks.inspector,
         clicks.transfer,
         clicks.chat_list,
+        many_tools.added_tools,
         process.usage,
         process.idle,
         prefixes.prefix,

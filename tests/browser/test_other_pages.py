@@ -49,12 +49,19 @@ def test_the_inspector_shows_the_very_bytes_that_the_server_got(model, tab):
 
 def test_a_tool_runs_from_its_form_and_can_be_reworded(model, tab):
     tab.go("Tools")
+    tab.main.get_by_role("button", name="run_diagnostic", exact=True).click()  # far down the list
+    expect(tab.get_by_role("heading", name="run_diagnostic")).to_be_in_viewport()
+    tab.click("‹ Back to the list")
+    tab.main.get_by_role("button", name="lookup", exact=True).click()
     tab.sees("def lookup(")
     tab.main.get_by_label("key", exact=True).fill("by hand")
     tab.click("Run")
     tab.sees("value of by hand")
     tab.type("Description", "Costs $5 or 6$ -> :smile: *now*", tab.main)
     assert "Costs $5 or 6$ -> :smile: *now*" in tab.sidebar.inner_text().replace("\u2060", "")
+    tab.click("Copy as code")
+    assert b'+    """Costs $5 or 6$ -> :smile: *now*"""' in tab.download("Download rewordings.diff")
+    tab.reload()
     tab.go("Chat")
     tab.ask(play := model.play("Hello."), "Hello.")
     assert model.bodies(play)[0]["tools"][0]["description"] == "Costs $5 or 6$ -> :smile: *now*"

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
 from vitrina.agent.displays import Chart
 from vitrina.agent.providers.tour import LABEL
-from vitrina.agent.transcript import Call, Entry, Turn, joined, turns
-from vitrina.ui.render import charts, displays, html, repairs
+from vitrina.agent.transcript import Call, Entry, Setup, Turn, joined, turns
+from vitrina.ui.render import charts, displays, html, repairs, setups
 from vitrina.ui.render.blocks import Block, static
 from vitrina.ui.render.inert_markdown import fenced, inert, literal
 from vitrina.ui.render.text import display_text
@@ -26,12 +27,22 @@ PAGE = Markup(
 def as_html(title: str, entries: Sequence[Entry]) -> str:
     """The page loads nothing and runs nothing."""
     sections = []
-    for turn in turns(entries):
+    shown: dict[str, Setup] = {}
+    for turn in turns([without_traceback(entry) for entry in entries]):
         answer = Answer(buttons=False)
+        if folds := html.join(setups.changes(turn, shown)):
+            sections.append(html.tag("section", "v-setup", folds))
         sections.append(html.tag("section", "v-person", *map(_static, question_blocks(turn.user))))
         sections.append(html.tag("section", "", *map(_static, answer.blocks(turn)), answer.footer(turn)))
     style = html.style("turns.css", "prose.css", "export.css")
     return BUTTONS.sub("", PAGE.format(policy=POLICY, title=title, style=style, sections=html.join(sections)))
+
+
+def without_traceback(entry: Entry) -> Entry:
+    """A traceback shows the owner's paths and code, which are not for handing out."""
+    if entry.kind == "nested":
+        return replace(entry, entry=without_traceback(entry.entry))
+    return replace(entry, traceback="") if entry.kind == "result" else entry
 
 
 def _static(block: Block) -> Markup:
@@ -54,6 +65,10 @@ def _markdown(turn: Turn) -> Iterator[str]:
     for file in turn.user.attachments:
         yield from ("Attached:", fenced(f"{file.name}\n{file.summary}"))
     yield "## Agent"
+    yield from _answer(turn)
+
+
+def _answer(turn: Turn) -> Iterator[str]:
     if any(reply.unseen_images for reply in turn.replies):
         yield f"*{UNSEEN_IMAGES}*"
     scripted, lesson = False, ""
@@ -82,7 +97,13 @@ def _call(call: Call, turn: Turn) -> Iterator[str]:
         yield from (fenced(repairs.summary(call.repairs)), "What the model wrote:", fenced(call.written))
     if (decision := turn.decisions.get(call.id)) and decision.arguments:
         yield from ("The person changed the arguments to:", fenced(decision.arguments))
+    if nested := turn.nested.get(call.id):
+        yield f"### Start of the sub-agent {literal(call.name)}"
+        yield from _answer(nested)
+        yield f"### End of the sub-agent {literal(call.name)}"
     if result := turn.results.get(call.id):
+        if result.printed:
+            yield from ("Printed:", fenced(result.printed))
         supplied = ", supplied by the person" if result.by_person else ""
         yield f"Result ({result.status}{supplied}):"
         charted = [display_text(display, 2000) for display in result.displays if display.kind == "chart"]

@@ -7,22 +7,29 @@ import streamlit as st
 
 from vitrina.agent.errors import Refused
 from vitrina.ui.render.html import STATIC
-from vitrina.ui.web import call_controls, chat_dialogs, encoding_dialog
+from vitrina.ui.web import call_controls, chat_dialogs, encoding_dialog, setup_dialogs
 from vitrina.ui.web.session import Session
 
 
 def draw(session: Session) -> None:
-    chat = session.chat
     data = {
         "session": session.id,
         "run": session.runs,
         "secret": session.offered_secret,
-        "follow": f"{chat.id} {chat.state.history.last}" if session.page == "chat" and chat.entries else "",
+        "follow": _followed(session),
         "loading": session.loading,
         "heard": session.heard,
         "returned": json.dumps(session.returned),  # to look at a dict here, Streamlit would import pandas
     }
     _component()(key="bridge", data=data, on_event_change=lambda: _hear(session))
+
+
+def _followed(session: Session) -> str | None:
+    """The turn to scroll with. Without one, the page goes to its top whenever this changes, as when a tool opens."""
+    chat = session.chat
+    if session.page == "chat" and chat.entries:
+        return f"{chat.id} {chat.state.history.last}"
+    return None if session.memory.shown_tool else ""
 
 
 def _hear(session: Session) -> None:
@@ -45,6 +52,14 @@ def _hear(session: Session) -> None:
             session.open_dialog(encoding_dialog.choose, chat, name)
         case {"action": "inspect", "value": str(turn)}:
             session.inspected, session.destination = (chat.state.history.last, turn), "inspector"
+        case {"action": "show-tool", "value": str(name)}:
+            session.show_tool(name)
+        case {"action": "switch-on" | "switch-off" as action, "value": str(name)} if name in session.catalog.tools:
+            session.soon(session.choices.toggle, chat, name, action == "switch-on")
+        case {"action": "save-assistant"}:
+            session.open_dialog(setup_dialogs.save_assistant)
+        case {"action": "copy-code"}:
+            session.open_dialog(setup_dialogs.copy_code)
         case {"action": "version", "value": str(turn)}:
             session.soon(chat.show_version, turn)
         case {"action": "send-queued", "value": str(id)}:

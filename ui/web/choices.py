@@ -8,10 +8,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
-from vitrina.agent import providers
+from vitrina.agent import providers, rewording
 from vitrina.agent.chat import Chat
-from vitrina.agent.config import Config
+from vitrina.agent.config import LIMITS, STEERING, TOOL_EDITS, Config
 from vitrina.agent.equipment import Equipment
+from vitrina.agent.errors import Refused
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.providers.client import Client
@@ -21,12 +22,15 @@ from vitrina.agent.storage import store
 from vitrina.agent.transcript import Json
 from vitrina.tools.catalog import Catalog
 from vitrina.tools.support import attachments
-from vitrina.tools.support.assistants import DEFAULT, Assistant
+from vitrina.tools.support.assistants import DEFAULT, Assistant, starting_assistant
+from vitrina.ui.web.remembered import Remembered, assistant_patch, model_patch
 
 PICKABLE = {name: provider for name, provider in providers.PROVIDERS.items() if provider is not Tour}
-SETTINGS = ("max_tokens", "effort", "temperature", "max_steps", "stepping")
+SETTINGS = *LIMITS, "stepping"
 OUTPUT_TOKENS = 16, 128_000
 TEMPERATURES = 0.0, 2.0
+VISITOR_REWORDING = 100_000  # characters in all
+SHARED = ""  # in place of an assistant's name: the changes to tools that hold for all which have none of their own
 
 
 class Choices:
@@ -40,8 +44,7 @@ class Choices:
         self.keys: dict[str, str] = {}
         self.urls: dict[str, str] = {}
         self.regions: dict[str, str] = {}
-        self._descriptions: dict[str, str] = {}  # the rewordings that this tab's new chats start with
-        self._unsaved: Json = {}
+        self._remembered = Remembered()
         self._usual_model = ""
         self._clients: dict[str, tuple[list[str], Client]] = {}
 
@@ -62,16 +65,16 @@ class Choices:
     def starting_config(self) -> Config:
         defaults = self._defaults()
         self._usual_model = f"{defaults['provider']}:{defaults['models'].get(defaults['provider'], '')}"
-        settings = {name: defaults[name] for name in SETTINGS if name in defaults}
         config = self._assistant_config(defaults.get("assistant", DEFAULT), defaults)
-        return replace(config, model=self._usual_model, descriptions=self._descriptions, **settings)
+        chosen = {name: defaults.get(name, getattr(Config, name)) for name in SETTINGS}
+        return replace(config, model=self._usual_model, **chosen)
 
     def usable(self, config: Config) -> Config:
         """A chat's set-up as the sidebar shows it and a request uses it. One from elsewhere may need filling in."""
         model = config.model if config.model.partition(":")[0] in PICKABLE else self._usual_model
         same_prompt = (name for name, each in self.assistants.items() if each.system.strip() == config.system)
         return replace(
-            config,
+            config if self.access.owner else config.only_adding_approval(),
             model=f"{Local.name}:" if model.partition(":")[0] == Local.name else model,  # it has only one model
             assistant=config.assistant or next(same_prompt, DEFAULT),
             max_tokens=_within(config.max_tokens, *OUTPUT_TOKENS),
@@ -101,14 +104,19 @@ class Choices:
         today = datetime.now(self.timezone).date()
         return Equipment(replace(usable, model=model), tools, client, attachments, today, clients=self.client)
 
+    def after_reset(self, config: Config) -> Config:
+        """A set-up with all that its assistant's file says."""
+        assistant = self.assistants[config.assistant]
+        reset = _with_model_and_limits(config.with_role_of(assistant.config), assistant)
+        return reset if assistant.edits_tools else reset.with_fields_of(config, TOOL_EDITS)
+
     # What the person does by hand.
 
     def pick_model(self, chat: Chat, provider: str, id: str | None = None) -> None:
         """Without an id, it is the model that was last picked for that provider."""
         models = self._defaults()["models"]
-        id = models.get(provider, "") if id is None else id.strip()
-        patch = {"provider": provider, "models": models | {provider: id}, "host_default": providers.default_model()}
-        self._choose(chat, lambda config: replace(config, model=f"{provider}:{id}"), patch)
+        model = f"{provider}:{models.get(provider, '') if id is None else id.strip()}"
+        self._choose(chat, lambda config: replace(config, model=model), model_patch(model, models))
 
     def set_key(self, chat: Chat, provider: str, key: str) -> None:
         """The model that shows stays, though another key may have another default. For a visitor, new chats keep it."""
@@ -119,12 +127,20 @@ class Choices:
         self.keys[provider] = key
 
     def pick_assistant(self, chat: Chat, name: str) -> None:
-        assistant = self._assistant_config(name, self._defaults())
-        self._choose(chat, lambda config: config.switched_to(replace(assistant, assistant=name)), {"assistant": name})
+        role = replace(self._assistant_config(name, self._defaults()), assistant=name)
+        assistant = self.assistants.get(name) or Assistant(name, role.system)  # its file may be gone
+
+        def switch(config: Config) -> Config:
+            switched = _with_model_and_limits(config.switched_to(role), assistant)
+            both_share = self._editor(config.assistant) == self._editor(name)
+            return switched.with_fields_of(config, TOOL_EDITS) if both_share else switched
+
+        self._choose(chat, switch, {"assistant": name} | assistant_patch(assistant))
 
     def reset_assistant(self, chat: Chat, name: str) -> None:
-        patch = {"prompts": {name: None}, "toggled": {name: None}}
-        self._choose(chat, lambda config: config.with_role_of(self.assistants[name].config), patch)
+        patch = {kind: {name: None} for kind in ("prompts", "toggled", "steering", "tool_edits")}
+        patch |= assistant_patch(self.assistants[name])
+        self._choose(chat, lambda config: self.after_reset(replace(config, assistant=name)), patch)
 
     def toggle(self, chat: Chat, tool: str, on: bool) -> None:
         assistants = {self._defaults().get("assistant", DEFAULT), self.usable(chat.config).assistant}
@@ -136,24 +152,51 @@ class Choices:
         self._choose(chat, lambda config: replace(config, system=text), patch)
 
     def set(self, chat: Chat, setting: str, value: Any) -> None:
-        self._choose(chat, lambda config: replace(config, **{setting: value}), {setting: value})
+        patch = {setting: value}
+        if setting in STEERING:  # like the prompt, these belong to an assistant
+            patch = {"steering": {self.usable(chat.config).assistant: patch}}
+        self._choose(chat, lambda config: replace(config, **{setting: value}), patch)
 
-    def reword(self, chat: Chat, tool: str, text: str) -> None:
-        """A blank text, or the tool's own, undoes it."""
-        patch = {tool: text if text.strip() and text != self.catalog.tools[tool].description else None}
-        self._descriptions = store.patched(self._descriptions, patch)
-        chat.configure(lambda config: replace(config, descriptions=store.patched(config.descriptions, patch)))
+    def reword(self, chat: Chat, key: str, text: str) -> None:
+        """`key` is one of agent/rewording.py's. A blank text, or the code's own, undoes it."""
+        tool = self.catalog.tools.get(key.partition(".")[0])
+        if not tool or (own := rewording.descriptions(tool).get(key)) is None:
+            raise Refused("That tool has changed or gone, so it was not reworded.")
+        if text.strip() and text != own:
+            self._edit_tools(chat, descriptions={key: text}, reworded_from={key: own})
+        else:
+            self._edit_tools(chat, descriptions={key: None}, reworded_from={key: None})
+
+    def set_ask_first(self, chat: Chat, tool: str, asks: bool) -> None:
+        """Only a difference from the code is kept, so a `confirm=True` that is added later takes effect."""
+        as_in_code = tool in self.catalog.tools and asks == self.catalog.tools[tool].confirm
+        self._edit_tools(chat, ask_first={tool: None if as_in_code else asks})
+
+    def _edit_tools(self, chat: Chat, **patch: Json) -> None:
+        def edited(config: Config) -> Config:
+            changes: Json = {name: store.patched(getattr(config, name), patch[name]) for name in patch}
+            return replace(config, **changes)
+
+        assistant, defaults = self.usable(chat.config).assistant, self._defaults()
+        usual, editor = self._assistant_config(assistant, defaults), self._editor(assistant)
+        if not self.access.owner and any(patch.get("descriptions", {}).values()):
+            _check_size(edited(usual), edited(chat.config))
+        # The first change also copies those in the assistant's file, so that each of them can be undone.
+        copied = {} if editor in defaults.get("tool_edits", {}) else vars(usual)
+        change = {name: copied.get(name, {}) | patch.get(name, {}) for name in TOOL_EDITS}
+        self._choose(chat, edited, {"tool_edits": {editor: change}})
+
+    def _editor(self, assistant: str) -> str:
+        """The name under which rewordings and "Ask first" are kept while this assistant is in use."""
+        return assistant if assistant in self.assistants and self.assistants[assistant].edits_tools else SHARED
 
     def _choose(self, chat: Chat, change: Callable[[Config], Config], patch: Json) -> None:
         chat.configure(lambda config: change(self.usable(config)))
-        if self.access.owner:
-            store.current().prefer(self.access.user, patch)
-        else:
-            self._unsaved = store.patched(self._unsaved, patch)
+        self._remembered.change(self.access, self.assistants.get(starting_assistant()), patch)
 
     def _defaults(self) -> Json:
         """What the person last chose. A default model that the host has changed since then wins over their pick."""
-        chosen = store.current().preferences(self.access.user) if self.access.owner else self._unsaved
+        chosen = self._remembered.read(self.access, self.assistants.get(starting_assistant()))
         chosen, host = {"models": {}} | chosen, providers.default_model()
         if chosen.get("host_default") == host and chosen.get("provider") in PICKABLE:
             return chosen
@@ -172,7 +215,20 @@ class Choices:
             config,
             system=defaults.get("prompts", {}).get(config.assistant, config.system),
             toggled=defaults.get("toggled", {}).get(config.assistant, {}),
+            **defaults.get("steering", {}).get(config.assistant, {}),
+            **defaults.get("tool_edits", {}).get(self._editor(config.assistant), {}),
         )
+
+
+def _with_model_and_limits(config: Config, assistant: Assistant) -> Config:
+    config = replace(config, model=assistant.model or config.model)
+    return config.with_fields_of(assistant.config, LIMITS) if assistant.limits else config
+
+
+def _check_size(*configs: Config) -> None:
+    for config in configs:
+        if sum(map(len, [*config.descriptions.values(), *config.reworded_from.values()])) > VISITOR_REWORDING:
+            raise Refused(f"Your rewordings can hold {VISITOR_REWORDING:,} characters in all. Undo some first.")
 
 
 def _within(value: Any, least: Any, most: Any) -> Any:

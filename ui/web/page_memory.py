@@ -24,6 +24,8 @@ class PageMemory:
     models_shown: list[str] = field(default_factory=list)  # in the sidebar
     warmed: object = None
     # The Tools page
+    shown_tool: str = ""  # the one that is open, in place of the list
+    form_sizes: dict[str, int] = field(default_factory=dict)  # how many items each list in its form has
     trial_chat: tuple[str, Chat, list[Result]] | None = None  # what it is a copy of, the copy, and what trials changed
     trial_cards: dict[str, list[Block]] = field(default_factory=dict)  # by tool; only the latest is kept
     # Compare

@@ -115,6 +115,8 @@ class Session:
                 self.notice = ""
             if page != "inspector" and self.destination != "inspector":
                 self.inspected = "", ""
+            if page != "tools" and self.destination != "tools":
+                self.memory.shown_tool = ""
             self.url.follow(in_url)
             self._load_catalog()
             chats.refresh(self.chat)
@@ -192,6 +194,11 @@ class Session:
         if not chat:
             raise Refused("That chat is not here: it was deleted, has expired, or belongs to another browser.")
         self.show(chat)
+
+    def show_tool(self, name: str) -> None:
+        """Open a tool on the Tools page, or with a blank name their list."""
+        self.memory.shown_tool, self.memory.form_sizes = name if name in self.catalog.tools else "", {}
+        self.destination = "tools"
 
     def open_dialog(self, dialog: Callable[..., None], *args: Any) -> None:
         self.dialog = lambda: dialog(self, *args)

@@ -5,15 +5,19 @@ from functools import partial
 from typing import Any, get_args
 
 import streamlit as st
+from markupsafe import Markup
 
 from vitrina.agent.config import Config, Effort
 from vitrina.agent.hosting import budget, limits
-from vitrina.agent.rewording import reworded
+from vitrina.agent.rewording import lapsed, reworded
+from vitrina.agent.tool import Tool
 from vitrina.ui.render import html
-from vitrina.ui.web import chat_list, local_model, steering, warmup
+from vitrina.ui.web import chat_list, local_model, setup_dialogs, steering, warmup
 from vitrina.ui.web.choices import OUTPUT_TOKENS, PICKABLE, TEMPERATURES
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.widgets import bound, bound_choice, notes, plain, show, typed_field
+
+MOST_ADDED = 30  # with more added tools than this, their groups start folded: each toggle slows every run
 
 
 def draw(session: Session) -> None:
@@ -98,19 +102,42 @@ def _assistant(session: Session) -> None:
     names = list(dict.fromkeys([*choices.assistants, config.assistant, *config.set_aside]))  # its file may be gone
     picked = bound_choice("assistant", names, config.assistant, partial(choices.pick_assistant, session.chat))
     st.selectbox("Assistant", filter_mode=None, **picked)
+    show(setup_dialogs.buttons() + _warnings(session))
+
+
+def _warnings(session: Session) -> Markup:
+    """Where the model does not get what the person once chose."""
+    config, tools, warnings = session.config, session.catalog.tools, []
+    if overtaken := [name for name, tool in tools.items() if lapsed(tool, config)]:
+        names = html.opening(", ".join(overtaken), 200)
+        warnings.append(f"The code's new description replaces your rewording of {names}. The Tools page has both.")
+    if not config.added_tools and (absent := [name for name in config.tools if name not in tools]):
+        warnings.append(f"This assistant lists tools that are not loaded: {html.opening(', '.join(absent), 200)}.")
+    return html.join(html.note(warning, "warning") for warning in warnings)
 
 
 def _tools(session: Session) -> None:
-    config = session.config
+    config, added = session.config, session.catalog.added
     on = {tool.name for tool in session.catalog.switched_on(config, session.client.provider.small)}
-    notes(session.problems, "error")
-    for title, group in session.catalog.groups.items():
-        show(html.tag("p", "v-group", title))
+
+    def toggles(group: list[Tool]) -> None:
         for tool in group:
             summary = html.opening(reworded(tool, config).summary, 38)
             toggle = partial(session.choices.toggle, session.chat, tool.name)
             label = f"{plain(tool.name)}  \n:gray[:small[{plain(summary)}]]"
             st.toggle(label, **bound(f"tool.{tool.name}", tool.name in on, toggle))
+
+    notes(session.problems, "error")
+    for title, group in session.catalog.groups.items():
+        show(html.tag("p", "v-group", title))
+        if len(added) > MOST_ADDED and group[0].name in added:
+            label = f"{sum(tool.name in on for tool in group)} of {len(group)} are on"
+            fold = st.expander(label, type="compact", key=f"group.{title}", on_change="rerun")
+            if fold.open:
+                with fold:
+                    toggles(group)
+        else:
+            toggles(group)
 
 
 def _settings(session: Session) -> None:
@@ -119,7 +146,7 @@ def _settings(session: Session) -> None:
     st.text_area("System prompt", height=170, max_chars=max(50_000, len(config.system)), **typed)
     assistant = choices.assistants.get(config.assistant)
     reset = session.later(choices.reset_assistant, session.chat, config.assistant)
-    unchanged = not assistant or config == config.with_role_of(assistant.config)
+    unchanged = not assistant or config == choices.usable(choices.after_reset(config))
     st.button("Reset the prompt and tools", icon=":material/undo:", type="tertiary", disabled=unchanged, on_click=reset)
     steering.draw(session)
     _output(session)

@@ -1,17 +1,21 @@
 """The first screen: what to ask, and three ways in for someone who has no model yet."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from vitrina.agent.problems import LENDING
 from vitrina.agent.providers.ollama import Ollama, OllamaClient
 from vitrina.agent.providers.tour import LABEL, scripts
 from vitrina.agent.transcript import Turn
+from vitrina.tools.support.assistants import YOUR_TOOLS
 from vitrina.ui.render import html
 from vitrina.ui.web import local_model, sidebar
+from vitrina.ui.web.painter import BLANK
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.widgets import notes, plain, show
 
 STARTERS = 4
+NAMED_TOOLS = 12
 OLLAMA_MODELS = 6
 ABOUT_THE_KEY = ("bad key", "odd key", "bad bedrock key", "workspace key", "private server", *LENDING)
 
@@ -23,7 +27,7 @@ def draw(session: Session) -> None:
     with slot.container():
         notes([session.notice], "error")  # on a phone, the end of the welcome is out of sight
         st.title("Watch an AI agent work", anchor=False)
-        show(html.tag("p", "v-lead", "The model calls real tools. You see each call and its result as it happens."))
+        show(_introduction(session))
         if session.client.missing:
             _tours(session)
             _ways_to_a_model(session)
@@ -47,6 +51,23 @@ def offer_a_model(session: Session, turn: Turn) -> None:
         st.rerun()
     elif turn.halt.cause.code in ABOUT_THE_KEY:  # on a phone, the sidebar is out of sight
         sidebar.key_fields(session, "retry")
+
+
+def _introduction(session: Session) -> Markup:
+    yours = session.config.assistant == YOUR_TOOLS.name
+    on = [tool.name for tool in session.equipment().tools if tool.name in session.catalog.added] if yours else []
+    whose = "real tools"
+    if yours:
+        whose = "your tools" if session.access.owner else "the host's tools"
+    lead = html.tag("p", "v-lead", f"The model calls {whose}. You see each call and its result as it happens.")
+    if not yours:
+        return lead
+    if not on:
+        return lead + html.join(html.note(text, "warning") for text in session.problems or ["None of them is on."])
+    buttons = [html.button(name, action="show-tool", value=name) for name in on[:NAMED_TOOLS]]
+    if len(on) > NAMED_TOOLS:
+        buttons.append(html.button(f"and {len(on) - NAMED_TOOLS} more", action="show-tool", value=""))
+    return lead + html.tag("div", "v-yours", *buttons)
 
 
 def _ways_to_a_model(session: Session) -> None:
@@ -75,7 +96,7 @@ def _starters(session: Session) -> None:
     assistant = session.choices.assistants.get(session.config.assistant)
     fitting = [starter.ask for starter in (assistant.starters if assistant else ()) if on >= set(starter.needs)]
     with st.container(gap="xsmall", key="starters"):
-        show(html.tag("p", "v-group", "Try asking"))
+        show(html.optional("p", "v-group", "Try asking" if fitting else "") or BLANK)
         for question in list(dict.fromkeys(fitting))[:STARTERS]:
             st.button(plain(question), width="stretch", wrap=True, on_click=session.later(_begin, session, question))
 

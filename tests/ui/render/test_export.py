@@ -2,7 +2,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from vitrina.agent.continuation import join
-from vitrina.agent.transcript import Call, Decision, Reply, Result, Text, User
+from vitrina.agent.transcript import Call, Decision, Nested, Reply, Result, Setup, Text, ToolSpec, User
 from vitrina.ui.render import export
 
 
@@ -68,3 +68,39 @@ def test_a_formula_that_was_cut_off_and_started_again_is_exported_once():
 )
 def test_what_only_our_parser_forgives_is_exported_in_its_usual_form(text, exported):
     assert f"## Agent\n\n{exported}\n\n" in export.as_markdown(chat(text))
+
+
+def test_the_page_folds_the_prompt_and_tools_and_shows_them_again_only_where_they_changed():
+    look, find = ToolSpec("look", "Look <it> up.", {"type": "object"}), ToolSpec("find", "Find it.", {})
+    setups = [("First.", (look,)), ("First.", (look,)), ("First.", (find,)), ("Second.", (find,))]
+    entries = []
+    for system, tools in setups:
+        entries += [User("Hi"), Setup("openai:m", system, tools, 100, 1000), chat("A")[1]]
+    folds = BeautifulSoup(export.as_html("", entries), "html.parser").select(".v-setup > details:not([open])")
+    assert [list(fold.stripped_strings)[:3] for fold in folds] == [
+        ["System prompt", "First."],
+        ["Tool definitions (1)", "look", "Look <it> up."],
+        ["Tool definitions, changed (1)", "find", "Find it."],
+        ["System prompt, changed", "Second."],
+    ]
+    assert '"type": "object"' in folds[1].text and "No longer offered: look" in folds[2].text
+
+
+def test_an_export_has_sub_agents_and_what_was_printed_but_no_traceback():
+    crash = Result("in", "failed", "Error.", printed="Halfway.", traceback="/home/me/mine.py")
+    inner = [
+        User("Task"),
+        Setup("openai:m", "Help.", (), 100, 1000),
+        Reply("openai:m", (Call("in", "look", "{}", True),)),
+    ]
+    nested = [Nested("out", entry) for entry in [*inner, crash, chat("It broke.")[1]]]
+    entries = [
+        User("Hi"),
+        Reply("openai:m", (Call("out", "helper", "{}", True),)),
+        *nested,
+        Result("out", "done", "Ok."),
+    ]
+    markdown, page = export.as_markdown(entries), export.as_html("", entries)
+    texts = "Start of the sub-agent helper", "look {}", "Halfway.", "It broke.", "End of the sub-agent", "Ok."
+    assert sorted(texts, key=markdown.index) == list(texts) and "System prompt of helper" in page
+    assert "/home/me" not in markdown + page + str([export.without_traceback(entry) for entry in entries])
