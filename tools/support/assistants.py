@@ -47,7 +47,7 @@ class Assistant:
     about: str = ""  # what an assistant that delegates to this one is told about it
     added_tools: bool = True  # whether it also gets the tools from tool files and MCP servers that it does not list
     model: str = ""
-    tool_choice: Annotated[str, Field(pattern="^(|none|required|tool:.+)$")] = ""
+    tool_choice: str = ""
     output_schema: str = ""
     limits: Limits | None = None
     descriptions: dict[str, str] | None = None

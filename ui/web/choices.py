@@ -10,7 +10,7 @@ from typing import Any
 
 from vitrina.agent import providers, rewording
 from vitrina.agent.chat import Chat
-from vitrina.agent.config import LIMITS, STEERING, TOOL_EDITS, Config
+from vitrina.agent.config import LIMITS, TOOL_EDITS, Config
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import Refused
 from vitrina.agent.hosting import limits
@@ -138,7 +138,7 @@ class Choices:
         self._choose(chat, switch, {"assistant": name} | assistant_patch(assistant))
 
     def reset_assistant(self, chat: Chat, name: str) -> None:
-        patch = {kind: {name: None} for kind in ("prompts", "toggled", "steering", "tool_edits")}
+        patch = {kind: {name: None} for kind in ("prompts", "toggled", "tool_edits")}
         patch |= assistant_patch(self.assistants[name])
         self._choose(chat, lambda config: self.after_reset(replace(config, assistant=name)), patch)
 
@@ -152,10 +152,7 @@ class Choices:
         self._choose(chat, lambda config: replace(config, system=text), patch)
 
     def set(self, chat: Chat, setting: str, value: Any) -> None:
-        patch = {setting: value}
-        if setting in STEERING:  # like the prompt, these belong to an assistant
-            patch = {"steering": {self.usable(chat.config).assistant: patch}}
-        self._choose(chat, lambda config: replace(config, **{setting: value}), patch)
+        self._choose(chat, lambda config: replace(config, **{setting: value}), {setting: value})
 
     def reword(self, chat: Chat, key: str, text: str) -> None:
         """`key` is one of agent/rewording.py's. A blank text, or the code's own, undoes it."""
@@ -215,7 +212,6 @@ class Choices:
             config,
             system=defaults.get("prompts", {}).get(config.assistant, config.system),
             toggled=defaults.get("toggled", {}).get(config.assistant, {}),
-            **defaults.get("steering", {}).get(config.assistant, {}),
             **defaults.get("tool_edits", {}).get(self._editor(config.assistant), {}),
         )
 

@@ -53,5 +53,5 @@ def assistant_patch(assistant: Assistant) -> Json:
 def _opening(saved: Json, first: Assistant | None) -> Json:
     if not first:
         return saved
-    afresh = {"assistant": first.name, "toggled": {first.name: None}, "steering": {first.name: None}}
+    afresh = {"assistant": first.name, "toggled": {first.name: None}}
     return store.patched(saved, afresh, assistant_patch(first))

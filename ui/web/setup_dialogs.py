@@ -14,7 +14,7 @@ from vitrina.ui.web import dialogs
 from vitrina.ui.web.session import Session
 from vitrina.ui.web.widgets import notes, plain, show
 
-KEPT = "It keeps the model, prompt, tools, rewordings, Ask first, tool choice, output schema and limits, and no key."
+KEPT = "It keeps the model, prompt, tools, rewordings, Ask first, tool choice, answer schema and limits, and no key."
 QUESTION = "What can you do with your tools?"
 
 

@@ -26,7 +26,13 @@ def draw(session: Session, tool: Tool) -> None:
     if len(keys) > MOST_FIELDS:
         keys = [st.selectbox("Parameter to reword", keys, format_func=_parameter, key=f"parameter of {tool.name}")]
     for key in keys:
-        _field(session, plain(f"Description of {_parameter(key)}"), key, texts[key], height="content")
+        _field(
+            session,
+            plain(f"Description of {_parameter(key)}"),
+            key,
+            texts[key],
+            height="content" if len(texts[key]) > 100 else 68,
+        )
     hint = "Reword it to see the model's choice change"
     if rewording.in_force(tool, session.config):
         kept = "new ones" if session.access.owner else "this tab's new ones"

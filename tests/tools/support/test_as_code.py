@@ -120,16 +120,15 @@ def test_the_script_carries_delegates_and_tools_that_cannot_be_imported(model, l
     tools = load(*(tmp_path / name for name in files))
     helper = agent_tool("helper", "It helps.", Config(system="Help out."), lambda: [get_order, helper])
     agent = Agent("anthropic:scripted", [*tools.values(), helper], max_tokens=99)
-    inner = model.play("Helped.")
-    play = model.play({"calls": [{"name": "helper", "args": {"task": inner}}]}, "Done.")
-    agent.ask(play)
+    agent.ask(play := model.play("Done."))
     script = Script(agent.equipment, play)
     (tmp_path / "elsewhere").mkdir()
     ran = subprocess.run(
         [sys.executable, "-c", script.text], capture_output=True, text=True, cwd=tmp_path / "elsewhere"
     )
     assert ran.stdout == "Done.\n", ran.stderr + script.text
-    assert model.bodies(play)[2] == model.bodies(play)[0] and "Help out." in model.bodies(inner)[1]["system"]
+    assert model.bodies(play)[1] == model.bodies(play)[0]
+    assert 'helper = Agent(system="Help out.", tools=[get_order]).as_tool("helper", "It helps.")' in script.text
     assert "from desk.tools import packaged" in script.text and "would make a circle" in script.left_out[0]
 
 

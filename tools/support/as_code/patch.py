@@ -40,8 +40,9 @@ class Patch:
         path = key.split(".")[1:]
         with suppress(OSError, SyntaxError, TypeError, ValueError, NameError):  # its source is gone, or is not UTF-8
             if len(path) > 1:
-                holder = next((each for each in _classes(function, set()) if each.__name__ == path[-2]), None)
-                return self._source(holder or function).reword_field(path[-2], path[-1], old, new)
+                classes = list(_classes(function, set()))
+                holders = [each for each in classes if each.__name__ == path[-2]] or classes  # a key may name no class
+                return any(self._source(each).reword_field(each.__name__, path[-1], old, new) for each in holders)
             return self._source(function).reword(function, "".join(path), old, new)
         return False
 
@@ -154,6 +155,7 @@ def _classes(holder: object, seen: set[type]) -> Iterator[type]:
         waiting += typing.get_args(hint)
         if isinstance(hint, type) and hint not in seen:
             seen.add(hint)
-            yield hint
-            with suppress(NameError):
-                yield from _classes(hint, seen)
+            with suppress(NameError, TypeError):
+                if not is_installed(Path(inspect.getfile(hint))):  # which raises for a built-in class
+                    yield hint
+                    yield from _classes(hint, seen)

@@ -47,9 +47,8 @@ class Script:
         named = [(tool, code) for tool in tools if (code := self._tool(tool, above))]
         carried = [tool for tool, _ in named]
         values = {name: getattr(config, name) for name in ("model", "system", *STEERING, *LIMITS)}
-        if config.tool_choice not in ("", "none") and not any(
-            config.tool_choice in ("required", f"tool:{tool.name}") for tool in carried
-        ):
+        possible = ["", "auto", "none", *(["required"] if carried else []), *(tool.name for tool in carried)]
+        if config.tool_choice.removeprefix("tool:") not in possible:
             del values["tool_choice"]
             self.left_out.append("The tool choice is left out, because the script has no tool that it could force.")
         values["descriptions"] = {
