@@ -21,11 +21,12 @@ def test_an_assistant_has_the_tools_that_its_prompt_and_starters_count_on(name):
     assistant, tools = SHIPPED[name], catalog(OWNER).tools.keys()
     named = set(re.findall(r"\w+", assistant.system)) & tools
     needed = {tool for starter in assistant.starters for tool in starter.needs}
-    assert named | needed <= set(assistant.tools) <= tools
+    assert named | needed <= set(assistant.config.tools) <= tools
 
 
 def test_every_assistant_that_may_be_asked_for_a_report_or_a_plan_can_save_it():
-    assert [name for name, assistant in SHIPPED.items() if "write_file" not in assistant.tools] == ["Customer support"]
+    working = [assistant for assistant in SHIPPED.values() if not assistant.delegates]
+    assert [assistant.name for assistant in working if "write_file" not in assistant.tools] == ["Customer support"]
 
 
 def saved(name, config=None, tools=(), replace=False):

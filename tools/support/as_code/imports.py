@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Any
 
 from vitrina.agent.agent import Agent
 from vitrina.agent.tool import Tool
@@ -40,13 +41,13 @@ def import_of(tool: Tool) -> Import | None:
     function = inspect.unwrap(tool.function)
     if not (inspect.isfunction(function) and (file := function.__globals__.get("__file__"))):
         return None
-    remade = _as_agent_takes(function.__globals__.get(function.__name__))
+    value = function.__globals__.get(function.__name__)
+    remade = None if value is None else _as_agent_takes(value)
     if not remade or _behaviour(remade) != _behaviour(tool):
         return None
     module, folder = _place(Path(file), function.__globals__["__name__"])
-    relative_imports_fail = (
-        bool(function.__globals__.get("__package__")) and "." not in module and Path(file).stem != "__init__"
-    )
+    in_a_package = "." in module or Path(file).stem == "__init__"
+    relative_imports_fail = function.__globals__.get("__package__") and not in_a_package
     if relative_imports_fail or not _is_importable(module, folder):
         return None
     return Import(module, function.__name__, remade.confirm, None if is_installed(folder) else folder)
@@ -56,9 +57,9 @@ def _module_name(tool: Tool) -> str:
     return getattr(tool.function, "__module__", "") or ""
 
 
-def _as_agent_takes(value: object) -> Tool | None:
+def _as_agent_takes(value: Any) -> Tool | None:
     try:
-        return Agent("tour:", [value]).equipment.tools[0]  # type: ignore[list-item]
+        return Agent("tour:", [value]).equipment.tools[0]
     except Exception:  # the name may have been given to anything since
         return None
 

@@ -71,6 +71,8 @@ class _Source:
         node = self._functions()[self._starts.index(code.co_firstlineno)]
         if node.name != code.co_name:  # the file has changed since it was loaded
             return False
+        if old == f"Parameter {parameter}":  # Strands makes this up for one that has no description
+            old = ""
         if not parameter:
             return (
                 self._replace_string(node.decorator_list, old, new)
