@@ -48,7 +48,7 @@ def column_of(name: str) -> tuple[str, Chat, Script | None]:
     config = tour.with_its_tools(config) if tour else replace(config, model=model)
     title = f"{name} · {model}"
     if not state[f"tools of {name}"]:
-        config, title = config.with_only([]), f"{title}, no tools"
+        config, title = replace(config.with_only([]), tool_choice=""), f"{title}, no tools"
     if prompt:
         config, title = replace(config, system=prompt), f"{title}, own prompt"
     return title, Chat.temporary(session.access, State(config=config)), tour

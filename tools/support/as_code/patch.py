@@ -38,7 +38,7 @@ class Patch:
     def _reword(self, tool: Tool, key: str, new: str) -> bool:
         function, old = inspect.unwrap(tool.function), rewording.descriptions(tool)[key]
         path = key.split(".")[1:]
-        with suppress(OSError, SyntaxError, TypeError, ValueError, NameError):  # its source is gone, or is not UTF-8
+        with suppress(OSError, SyntaxError, TypeError, ValueError, NameError):  # no source, or not UTF-8
             if len(path) > 1:
                 classes = list(_classes(function, set()))
                 holders = [each for each in classes if each.__name__ == path[-2]] or classes  # a key may name no class
@@ -73,12 +73,11 @@ class _Source:
             return False
         if old == f"Parameter {parameter}":  # Strands makes this up for one that has no description
             old = ""
+        if node.name in ("_run", "_arun"):  # a LangChain class, which has its texts in attributes
+            holder = "" if parameter else code.co_qualname.rpartition(".")[0].rpartition(".")[2]
+            return self._replace_string(self._assignments(parameter or "description", holder), old, new)
         if not parameter:
-            return (
-                self._replace_string(node.decorator_list, old, new)
-                or self._reword_docstring(node, "", old, new)
-                or self._replace_string(self._assignments("description"), old, new)
-            )
+            return self._replace_string(node.decorator_list, old, new) or self._reword_docstring(node, "", old, new)
         return (
             self._replace_string(_declaration(node.args, parameter), old, new)
             or self._reword_docstring(node, parameter, old, new)
