@@ -41,11 +41,10 @@ def save_assistant(session: Session) -> None:
 
 
 def _assistant(session: Session, name: str) -> Assistant:
-    """A tool that the set-up names but that is not loaded now, as when its MCP server is down, stays in the list."""
+    """A tool that the assistant lists but that is not loaded now, as when its MCP server is down, stays listed."""
     equipment = session.equipment()
     config, loaded = equipment.config, session.catalog.tools
-    named = dict.fromkeys([*config.tools, *config.toggled])
-    absent = [tool for tool in named if tool not in loaded and config.uses(tool, added=False, small_model=False)]
+    absent = [tool for tool in config.tools if tool not in loaded and config.toggled.get(tool, True)]
     tools = [*(tool.name for tool in equipment.tools), *absent]
     return assistant_files.from_config(name, config, tools, session.choices.assistants)
 
