@@ -36,7 +36,7 @@ _asking: ContextVar[tuple[Agent, ...]] = ContextVar("asking", default=())
 
 
 class Agent:
-    """One conversation. `model` is "provider:model", and each of `tools` is a typed function or a `Tool`.
+    """One conversation. `model` is "provider:model", and each of `tools` is anything that `tool` takes.
 
     Other keywords set the fields of `Config`, such as `system`, `max_steps` or `output_schema`. `tool_choice` is
     "auto", "none", "required" or a tool's name. Keys come from the environment, unless you pass a `client` from
@@ -46,7 +46,7 @@ class Agent:
     def __init__(
         self,
         model: str = "",
-        tools: Sequence[Tool | Callable[..., object]] = (),
+        tools: Sequence[object] = (),
         *,
         config: Config | None = None,
         max_seconds: float = Equipment.max_seconds,
@@ -55,7 +55,7 @@ class Agent:
         **changes: Any,
     ) -> None:
         config = config or Config()
-        made = [each if isinstance(each, Tool) else tool(each) for each in tools]
+        made = [tool(each) for each in tools]
         config = _checked(replace(config, model=model or config.model, **changes), made)
         self._as_told = config, client
         config = replace(config, model=config.model or providers.default_model())
@@ -190,5 +190,4 @@ def _returned(turn: Turn, output: type[BaseModel] | None) -> str | BaseModel:
     for note in (note for reply in turn.replies for note in reply.notes):
         if note.code != "schema in words":  # the answer fits all the same
             warnings.warn(note.text, stacklevel=3)
-    answer = turn.replies[-1].json_answer or turn.answer
-    return output.model_validate_json(answer) if output else answer
+    return output.model_validate_json(turn.answer) if output else turn.answer

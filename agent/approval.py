@@ -35,7 +35,7 @@ def was_given(address: str, texts: Iterator[str]) -> bool:
         return False
     end = r"/?(?![\w/=%&~+-]|[.?:,;]\w)" if path else r"(?![\w@-]|\.\w)"
     pattern = re.compile(rf"(?<![\w.@-])(?i:{re.escape(host)}){re.escape((slash + path).rstrip('/'))}{end}")
-    return any(pattern.search(text) for text in texts)
+    return any(host.lower() in text.lower() and pattern.search(text) for text in texts)  # the first test is quicker
 
 
 def _sources(entries: Sequence[Entry], tools: Mapping[str, Tool]) -> Iterator[str]:

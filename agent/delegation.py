@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vitrina.agent.config import Config
+from vitrina.agent.config import TOOL_EDITS, Config
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Equipment
 from vitrina.agent.errors import ToolError
@@ -93,9 +93,12 @@ def equipment_for(agent: AgentTool, caller: Equipment) -> Equipment:
         client = agent.client
     elif model.partition(":")[0] != client.provider.name:
         client = caller.clients(model)
-    ask_first = agent.config.ask_first | {name: True for name, asks in caller.config.ask_first.items() if asks}
+    config = agent.config
+    if config.assistant and not (config.descriptions or config.ask_first):  # its tools are the sidebar's own
+        config = config.with_fields_of(caller.config, TOOL_EDITS)
+    ask_first = config.ask_first | caller.config.only_adding_approval().ask_first
     steps, stepping = min(agent.config.max_steps, caller.config.max_steps), caller.config.stepping
-    config = replace(agent.config, model=model, max_steps=steps, stepping=stepping, ask_first=ask_first)
+    config = replace(config, model=model, max_steps=steps, stepping=stepping, ask_first=ask_first)
     return replace(caller, config=config, tools=agent.tools(), client=client)
 
 

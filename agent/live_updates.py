@@ -50,11 +50,11 @@ def _snapshot(run: Run, busy: bool) -> tuple[Turn, Live]:
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
         # Nothing is streaming: the draft belongs to an earlier turn, or is in this turn's transcript by now.
         return turn, replace(live, status=status)
-    request = draft.request
+    request, wants_json = draft.request, bool(draft.request.setup.output_schema)
     reply = Reply(request.setup.model, tuple(draft.parts), "broken", left_out=request.left_out, lesson=draft.lesson)
     return turn, replace(
         live,
-        reply=replace(reply, at=draft.at, unseen_images=request.unseen_images),
+        reply=replace(reply, at=draft.at, unseen_images=request.unseen_images, wants_json=wants_json),
         results=run.scheduler.results.copy(),
         status=draft.status or status,
     )

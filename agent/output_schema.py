@@ -131,7 +131,7 @@ def _parsed(text: str) -> Any:
 
 def _errors(value: Any, schema: Json, owner: bool) -> list[str]:
     checker = _validator()(schema, registry=referencing.Registry(), format_checker=jsonschema.FormatChecker(FORMATS))
-    validation._deadline.set(time.thread_time() + (CPU_SECONDS if owner else VISITOR_CPU_SECONDS))
+    validation.deadline.set(time.thread_time() + (CPU_SECONDS if owner else VISITOR_CPU_SECONDS))
     return [_described(error) for error in islice(checker.iter_errors(value), MOST_ERRORS)]
 
 
@@ -147,9 +147,9 @@ def _refusals(answer: str, model: type[BaseModel]) -> list[str]:
 @cache
 def _validator() -> Any:
     """The validator for MCP's schemas, which also watches the time between keywords, as `false` has none."""
-    made = jsonschema.validators.extend(validation._Validator, {"uniqueItems": _unique})  # type: ignore[no-untyped-call]
+    made = jsonschema.validators.extend(validation.TimedValidator, {"uniqueItems": _unique})  # type: ignore[no-untyped-call]
     descend = made.descend
-    made.descend = lambda *given, **named: validation._timed(lambda: descend(*given, **named))()
+    made.descend = lambda *given, **named: validation.timed(lambda: descend(*given, **named))()
     return made
 
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from time import monotonic
 
 from vitrina.agent import output_schema, tool_choice
-from vitrina.agent.context import Request, fit_request, is_misfit, room, since_last_call, turns_to_drop
+from vitrina.agent.context import Request, fit_request, is_misfit, room, turns_to_drop
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.draft import Draft, OnCall
 from vitrina.agent.equipment import Equipment
@@ -67,8 +67,7 @@ class RetryingModel:
     async def _checked(self, reply: Reply, schema: str) -> Reply:
         """The reply, with its answer if that fits the schema. With a problem, it leaves the loop to ask again."""
         turn, equipment = self.chat.turn, self.equipment
-        cut_off = list(takewhile(lambda earlier: not is_misfit(earlier), since_last_call(turn)))  # which this continues
-        answer = output_schema.unfenced(replace(turn, entries=[*reversed(cut_off), reply]).answer)
+        answer = output_schema.unfenced(replace(turn, entries=[*turn.entries, reply]).answer)
         judge = equipment.output_models.get(schema, schema)
         why = await in_thread(output_schema.why_unfit, answer, judge, equipment.client.access.owner)
         if not why:

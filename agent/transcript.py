@@ -396,9 +396,12 @@ class Turn:
     @property
     def answer(self) -> str:
         """What the model has said since its last call."""
+        if self.replies and self.replies[-1].json_answer:
+            return self.replies[-1].json_answer
         said: list[str] = []
         for reply in joined(self.replies):
-            said = [] if reply.calls or reply.call_as_text else [*said, reply.text]
+            misfit = reply.problem and reply.problem.code == "misfit"
+            said = [] if reply.calls or reply.call_as_text or misfit else [*said, reply.text]
         return "\n\n".join(filter(None, said))
 
     @property

@@ -50,7 +50,8 @@ create() {
 }
 
 build_gguf() {
-    uv run hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --quiet --local-dir "$cache/weights" \
+    # Mirrors advise a timeout of years, which overflows in the HTTP client.
+    HF_HUB_ETAG_TIMEOUT=3600 uv run hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --quiet --local-dir "$cache/weights" \
         config.json model.safetensors special_tokens_map.json tokenizer.json tokenizer_config.json
     echo "FROM $cache/weights" >"$work/Modelfile"
     create converted --quantize q4_K_M --file "$work/Modelfile"

@@ -14,30 +14,30 @@ from vitrina.agent.transcript import Json
 
 CPU_SECONDS = 0.03
 
-_deadline: ContextVar[float] = ContextVar("deadline")
+deadline: ContextVar[float] = ContextVar("deadline")
 
 
-def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
+def timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
     def check(*arguments: Any) -> Any:
-        if time.thread_time() > _deadline.get():
+        if time.thread_time() > deadline.get():
             raise TimeoutError
         return keyword(*arguments)
 
     return check
 
 
-_Validator = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator, {name: _timed(keyword) for name, keyword in Draft202012Validator.VALIDATORS.items()}
+TimedValidator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator, {name: timed(keyword) for name, keyword in Draft202012Validator.VALIDATORS.items()}
 )
 
 
 def validate(arguments: Json, schema: Json) -> None:
     """Raise ValueError naming the first few errors. If time runs out, the rest is left for the server to check."""
     json.dumps(arguments, allow_nan=False)  # 1e999 reads as infinity, and would be sent as null.
-    _deadline.set(time.thread_time() + CPU_SECONDS)
+    deadline.set(time.thread_time() + CPU_SECONDS)
     problems = []
     with suppress(TimeoutError):
-        for error in islice(_Validator(schema).iter_errors(arguments), 5):
+        for error in islice(TimedValidator(schema).iter_errors(arguments), 5):
             message = error.message if len(error.message) <= 300 else f"{error.message[:100]} … {error.message[-200:]}"
             problems.append(f"{'.'.join(map(str, error.path))}: {message}" if error.path else message)
     if problems:

@@ -16,7 +16,7 @@ from vitrina.agent.storage.history import History
 from vitrina.agent.storage.state import Queued, State, Upload, tidy_title
 from vitrina.agent.transcript import Entry, Json, turns
 
-IMPORT_BYTES = 20 * limits.MB
+IMPORT_BYTES = 200 * limits.MB
 MOST_UPLOADS = 100
 
 

@@ -117,7 +117,7 @@ async def upload_and_never_send(visitor):
 
 async def try_a_tool(visitor):
     await visitor.go("Tools")
-    await visitor.run(visitor.entry("selectbox", "Tool", string_value="query_database"))
+    await visitor.tell("show-tool", "query_database")
     await visitor.click("Run", visitor.entry("text_area", "sql", string_value="SELECT 'six' || 'teen'"))
     return "sixteen"
 

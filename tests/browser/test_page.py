@@ -45,7 +45,7 @@ def test_changing_settings_or_page_mid_answer_does_not_touch_it(model, tab):
     tab.sees("keeps the set-up that it began with")
     expect(tab.sidebar.get_by_role("combobox", name="Model")).to_have_value("scripted-2")
     tab.go("Tools")
-    tab.sees("What the model sees")
+    tab.sees("What the model is told")
     may_reply.set()
     tab.go("Chat")
     tab.sees("w79 END")

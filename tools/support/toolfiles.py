@@ -1,5 +1,6 @@
 """Loads the tools in a user's own file or module, and loads them again whenever their code changes."""
 
+import os
 import sys
 import threading
 import traceback
@@ -56,6 +57,7 @@ def forget() -> None:
 
 def _load(location: Location) -> ToolFile:
     file, refused_before, cut_before = location.file, len(_refused), set(user_modules.cut_short)
+    os.environ.setdefault("MPLBACKEND", "agg")  # Tools run on threads, where a backend with windows would crash.
     try:
         with unguarded.no_terminal(file):
             with set_aside.set(_refused):

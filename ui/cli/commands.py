@@ -47,12 +47,12 @@ def run(options: Namespace) -> int:
 
 
 def _ask(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
-    model = options.model or providers.default_model()
     found, problems = assistants(OWNER)
     warn(*problems)
     assistant = next((each for name, each in found.items() if name.lower() == options.assistant.lower()), None)
     if not assistant:
         raise Refused(f"There is no assistant called {options.assistant!r}. There are: {', '.join(found)}.")
+    model = options.model or assistant.model or providers.default_model()
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
     usual = [tool.name for tool in tools.switched_on(assistant.config, providers.find(model).small)]
     if tour := script_of(model):
@@ -99,7 +99,9 @@ def _call(options: Namespace, tools: Catalog, uploads: list[Upload]) -> int:
             if file.failed:
                 return 1
         result = run_directly(tool, call.arguments, chat.context)
-    print(for_terminal(result.text) if sys.stdout and sys.stdout.isatty() else result.text)
+    text = result.full or result.text  # a shell cannot read on
+    print(for_terminal(text) if sys.stdout and sys.stdout.isatty() else text)
+    warn(*filter(None, [result.traceback]))
     return 0 if result.status == "done" else 1
 
 

@@ -32,7 +32,7 @@ def parser() -> argparse.ArgumentParser:
     ask.add_argument("--assistant", metavar="NAME", default="General")
     ask.add_argument("--yes", action="store_true", help="allow every call that needs approval")
     ask.add_argument("--json", action="store_true", help="print the answer and the transcript as JSON")
-    call = commands.add_parser("call", help="run one tool, and print what the model would get")
+    call = commands.add_parser("call", help="run one tool, and print its whole result")
     call.add_argument("tool")
     call.add_argument("arguments", nargs="?", default="{}", metavar="JSON")
     for command in (ask, call):

@@ -8,7 +8,7 @@ from vitrina.agent.chat import Chat
 from vitrina.agent.live_updates import Live, snapshot
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Call, Result, Text, Thought, Turn
-from vitrina.ui.render import html, repairs
+from vitrina.ui.render import html, repairs, structured
 from vitrina.ui.render.cards import STATES, UNRUN, WHY, duration
 from vitrina.ui.render.text import display_text, for_terminal
 from vitrina.ui.render.turns import UNSEEN_IMAGES, statistics
@@ -41,7 +41,7 @@ class Printer:
     def _print_steps(self, turn: Turn, live: Live, indent: str = "") -> None:
         """Of a sub-agent only the calls and results are printed, as several can be writing at once."""
         steps = [*turn.replies, *filter(None, [None if indent else live.reply])]
-        results, id = turn.results | live.results, turn.user.id
+        results, id, notes = turn.results | live.results, turn.user.id, structured.notes(turn)
         for number, step in enumerate(steps):
             self._print((id, "images"), f"[{UNSEEN_IMAGES}]" if step.unseen_images else "", indent)
             self._print((id, number), f"[What to notice: {step.lesson}]" if step.lesson else "", indent)
@@ -50,9 +50,13 @@ class Printer:
                     self._print((id, part.id), _call(part) if part.whole else "", indent)
                 elif part.text.strip() and not indent:
                     self._print_words((step.at, place), part)
+            for note in notes[number] if number < len(notes) else ():
+                self._print((id, number, note), f"[{note}]", indent)
             for call in step.calls:
                 if nested := turn.nested.get(call.id):
                     self._print_steps(*live.nested.get(call.id, (nested, Live())), f"{indent}    {call.name} | ")
+                if call.id not in results and (activity := live.activity.get(call.id)) and activity.progress:
+                    self._print((id, call.id, activity.progress), f"… {call.name}: {activity.progress}", indent)
                 if call.id in results and (id, call.id, "result") not in self._printed:
                     self._print((id, call.id, "result"), _result(call, results[call.id]), indent)
 
@@ -104,5 +108,5 @@ def _call(call: Call) -> str:
 def _result(call: Call, result: Result) -> str:
     sign, word = STATES[result.status]
     shown = "\n".join(map(display_text, result.displays)) or (UNRUN[result.unrun] if result.unrun else result.text)
-    body = textwrap.indent(html.opening(shown, 2000, 24), "    ")
+    body = textwrap.indent(f"{html.opening(shown, 2000, 24)}\n{result.traceback}".rstrip(), "    ")
     return f"{sign} {call.name}: {word.lower()}, {duration(result.seconds)}\n{body}"

@@ -73,9 +73,11 @@ def call_card(
     printed = _printed(result.printed if result else activity.printed if activity else "", live=not result)
     pieces.append(printed)
     if result:
-        if long or nested or printed:
-            pieces.append(html.tag("div", "v-name", "result"))
-        pieces += _result(call, result, can_branch)
+        if nested and result.status == "done" and not result.by_person:  # its answer has just been shown
+            pieces.append(_exact(call, result, can_branch))
+        else:
+            pieces.append(html.optional("div", "v-name", "result" if long or nested or printed else ""))
+            pieces += [*_result(call, result, can_branch), _exact(call, result, can_branch)]
     elif activity and activity.progress:
         pieces.append(html.tag("div", "v-text v-progress", activity.progress, role="status"))
     elif state in ("approval", "step"):
@@ -128,13 +130,17 @@ def _result(call: Call, result: Result, can_branch: bool) -> Iterator[Markup | C
     if result.unrun:
         yield html.tag("div", "v-text v-result", UNRUN[result.unrun])
     elif result.displays:
-        yield from displays.pieces(result.displays, result.call_id if can_branch else "")
+        yield from displays.pieces(result.displays, call.id if can_branch else "")
     else:
         yield html.tag("div", "v-text v-result", html.opening(result.text, 600, 8))
     if result.traceback:
         yield html.details("Traceback", html.code(result.traceback, "pytb"))
     if result.full:
         yield html.note(f"Cut: the model got the start of {len(result.full):,} characters, and can read on.", "warning")
+
+
+def _exact(call: Call, result: Result, can_branch: bool) -> Markup:
+    can_branch &= call.id == result.call_id  # a sub-agent's call has a path, and a chat cannot go on from inside one
     exact = html.details("What the model got", html.tag("pre", "v-raw v-scroll", result.for_model))
     what_if = html.button("What if…", action="what-if", value=result.call_id) if can_branch else html.NOTHING
-    yield html.tag("div", "v-row", exact, what_if)
+    return html.tag("div", "v-row", exact, what_if)

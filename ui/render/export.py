@@ -9,10 +9,10 @@ from markupsafe import Markup
 from vitrina.agent.displays import Chart
 from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Call, Entry, Setup, Turn, joined, turns
-from vitrina.ui.render import charts, displays, html, repairs, setups
+from vitrina.ui.render import charts, displays, html, repairs, setups, structured
 from vitrina.ui.render.blocks import Block, static
 from vitrina.ui.render.inert_markdown import fenced, inert, literal
-from vitrina.ui.render.text import display_text
+from vitrina.ui.render.text import display_text, printed_text
 from vitrina.ui.render.turns import REAL_MODEL, UNSEEN_IMAGES, Answer, question_blocks, statistics
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -72,7 +72,7 @@ def _answer(turn: Turn) -> Iterator[str]:
     if any(reply.unseen_images for reply in turn.replies):
         yield f"*{UNSEEN_IMAGES}*"
     scripted, lesson = False, ""
-    for reply in joined(turn.replies):
+    for reply, notes in zip(joined(turn.replies), structured.notes(turn), strict=True):
         if reply.failed and not (reply.text or reply.calls):
             continue
         if reply.scripted != scripted:
@@ -84,8 +84,11 @@ def _answer(turn: Turn) -> Iterator[str]:
         for part in reply.parts:
             if part.kind == "call":
                 yield from _call(part, turn)
+            elif part.kind == "text" and (data := structured.as_json(reply, part.text)):
+                yield fenced(data)
             elif part.text.strip():
                 yield f"Reasoning:\n\n{fenced(part.text)}" if part.kind == "thought" else inert(part.text)
+        yield from map(fenced, notes)
     if turn.halt:
         yield fenced(turn.halt.text)
     yield fenced(statistics(turn))
@@ -103,7 +106,7 @@ def _call(call: Call, turn: Turn) -> Iterator[str]:
         yield f"### End of the sub-agent {literal(call.name)}"
     if result := turn.results.get(call.id):
         if result.printed:
-            yield from ("Printed:", fenced(result.printed))
+            yield from ("Printed:", fenced(printed_text(result.printed)))
         supplied = ", supplied by the person" if result.by_person else ""
         yield f"Result ({result.status}{supplied}):"
         charted = [display_text(display, 2000) for display in result.displays if display.kind == "chart"]

@@ -120,6 +120,7 @@ def json_request(exchange: Exchange, previous: Exchange | None) -> Markup:
 
 def readable_reply(reply: Reply) -> Markup:
     parts = html.join(map(_reply_part, reply.parts)) or html.note("Nothing came back.")
+    parts += html.join(html.note(note.text, "warning") for note in reply.notes)
     if reply.problem:
         parts += html.note(f"{reply.problem.what}.", "warning")
         if reply.problem.servers_words:
@@ -142,15 +143,19 @@ def _shared(items: Sequence[object], before: Sequence[object]) -> int:
 
 def _items(exchange: Exchange) -> list[tuple[str, str]]:
     setup = exchange.request.setup
-    tools = "\n\n".join(f"{spec.name}: {spec.description}" for spec in setup.tools) or "None"
+    tools = "\n\n".join(f"{spec.name}: {spec.description}" for spec in exchange.request.tools) or "None"
     history = (item for message in exchange.request.messages for item in _message_items(message))
-    return [("System prompt", setup.system), ("Tools", tools), *history]
+    choice = [("Tool choice", exchange.request.tool_choice)] if exchange.request.tool_choice else []
+    return [("System prompt", setup.system), ("Tools", tools), *history, *choice]
 
 
 def _message_items(message: Message) -> list[tuple[str, str]]:
     if isinstance(message, Prompt):
         return [("Person", message.text + " [image]" * len(message.images))]
-    results = [("Result (supplied by you)" if each.by_person else "Result", each.text) for each in message.results]
+    results = [
+        ("Result (supplied by you)" if each.by_person else "Result", each.text + " [image]" * len(each.images))
+        for each in message.results
+    ]
     return [*map(_part, message.parts), *results]
 
 

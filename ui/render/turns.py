@@ -13,7 +13,7 @@ from vitrina.agent.providers.tour import LABEL
 from vitrina.agent.transcript import Call, Reply, Result, Thought, Turn, User, effects, everything, joined, total_usage
 from vitrina.tools.shop import CANCELLED
 from vitrina.tools.support.workspace import counted
-from vitrina.ui.render import html, repairs
+from vitrina.ui.render import html, repairs, structured
 from vitrina.ui.render.attachments import attachment_card
 from vitrina.ui.render.blocks import Block, Group
 from vitrina.ui.render.cards import State, call_card, duration
@@ -49,7 +49,7 @@ class Answer:
         """`rough` leaves the last text as it looked while it streamed, which is quicker."""
         results = turn.results | live.results
         replies = [*turn.replies, *filter(None, [live.reply])]
-        shown = joined(replies)
+        shown, notes = joined(replies), structured.notes(turn)
         growing = _last_part(shown) if live.reply or rough else None
         labelled, left_out, lesson, unseen_images = False, 0, "", False
         for number, reply in enumerate(shown):
@@ -73,12 +73,16 @@ class Answer:
                 complete = (number, place) != growing
                 if part.kind == "call":
                     yield self._card(part, turn, live, results, recorded)
+                elif part.kind == "text" and (data := structured.as_json(reply, part.text)):
+                    yield html.code(data, "json" if complete else "")
                 elif part.text.strip() and part.kind == "text":
                     yield from self._prose[number, place].segments(part.text, complete)
                     if part.quotes_call:
                         yield html.note(repairs.QUOTED_CALL)
                 elif part.kind == "thought" and part.text.strip():
                     yield _thought(part, complete)
+            if recorded:
+                yield from (html.note(note, "warning") for note in notes[number])
             if reply.call_as_text and not (turn.halt and turn.halt.problem == reply.problem and reply is shown[-1]):
                 yield html.note(repairs.FAILED_CALL, "warning")  # after a Retry, the halt no longer says so
         if turn.halt:
@@ -105,7 +109,7 @@ class Answer:
             return None
         inner, inner_live = live.nested.get(call.id) or (turn.nested[call.id], FINISHED)
         if call.id not in self._sub_agents:
-            self._sub_agents[call.id] = Answer(buttons=False, path=f"{self.path}{call.id}/")
+            self._sub_agents[call.id] = Answer(self.buttons, path=f"{self.path}{call.id}/")
         blocks = list(self._sub_agents[call.id].blocks(inner, inner_live))
         if inner.over and inner.replies:
             blocks.append(html.tag("div", "v-row", html.tag("span", "", statistics(inner))))

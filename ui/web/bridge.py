@@ -7,7 +7,7 @@ import streamlit as st
 
 from vitrina.agent.errors import Refused
 from vitrina.ui.render.html import STATIC
-from vitrina.ui.web import call_controls, chat_dialogs, encoding_dialog, setup_dialogs
+from vitrina.ui.web import call_controls, chat_dialogs, encoding_dialog, setup_dialogs, table_dialog
 from vitrina.ui.web.session import Session
 
 
@@ -50,6 +50,8 @@ def _hear(session: Session) -> None:
             session.open_dialog(call_controls.what_if, chat, call_id)
         case {"action": "reread", "value": str(name)}:
             session.open_dialog(encoding_dialog.choose, chat, name)
+        case {"action": "download-table", "value": str(source)}:
+            session.open_dialog(table_dialog.download, chat, source)
         case {"action": "inspect", "value": str(turn)}:
             session.inspected, session.destination = (chat.state.history.last, turn), "inspector"
         case {"action": "show-tool", "value": str(name)}:

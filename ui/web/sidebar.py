@@ -30,6 +30,7 @@ def draw(session: Session) -> None:
         if settings.open:  # a hidden widget costs the browser as much as one that shows
             with settings:
                 _settings(session)
+        steering.reminder(session)
         st.toggle("Step mode", **_setting(session, "stepping"), help="Pause before each request and each call.")
     with st.container(gap="xsmall", key="toggles"):
         _tools(session)

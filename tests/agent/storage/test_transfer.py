@@ -34,12 +34,12 @@ def test_a_damaged_export_is_refused_with_its_place(change, words):
 
 @pytest.mark.parametrize(
     ("data", "words"),
-    [(b"[" * 100_000, "not valid JSON"), (b"[]", "not a chat"), (b" " * 20_000_001, "20 MB")],
+    [(b"[" * 100_000, "not valid JSON"), (b"[]", "not a chat"), (b" " * 1_000_001, "1 MB")],
     ids=range(3),
 )
 def test_what_is_no_export_is_refused(data, words):
     with pytest.raises(Refused, match=words):
-        import_chat(data)
+        import_chat(data, most_bytes=1_000_000)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
