@@ -25,6 +25,13 @@ class AgentTool(Tool):
     tools: Callable[[], Sequence[Tool]] = field(compare=False)  # a function, as two agents can name each other
     client: Client | None = field(default=None, compare=False)
 
+    def config_under(self, caller: Config) -> Config:
+        """An assistant with no changes of its own to its tools gets the caller's. Every "Ask first" reaches down."""
+        config = self.config
+        if config.assistant and not (config.descriptions or config.ask_first):
+            config = config.with_fields_of(caller, TOOL_EDITS)
+        return replace(config, ask_first=config.ask_first | caller.only_adding_approval().ask_first)
+
 
 def agent_tool(
     name: str, description: str, config: Config, tools: Callable[[], Sequence[Tool]], client: Client | None = None
@@ -93,12 +100,9 @@ def equipment_for(agent: AgentTool, caller: Equipment) -> Equipment:
         client = agent.client
     elif model.partition(":")[0] != client.provider.name:
         client = caller.clients(model)
-    config = agent.config
-    if config.assistant and not (config.descriptions or config.ask_first):  # its tools are the sidebar's own
-        config = config.with_fields_of(caller.config, TOOL_EDITS)
-    ask_first = config.ask_first | caller.config.only_adding_approval().ask_first
+    config = agent.config_under(caller.config)
     steps, stepping = min(agent.config.max_steps, caller.config.max_steps), caller.config.stepping
-    config = replace(config, model=model, max_steps=steps, stepping=stepping, ask_first=ask_first)
+    config = replace(config, model=model, max_steps=steps, stepping=stepping)
     return replace(caller, config=config, tools=agent.tools(), client=client)
 
 

@@ -2,28 +2,26 @@
 
 import base64
 import io
-import os
 import re
-import subprocess
 import sys
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from vitrina.agent.displays import Display, Image, Note
+from vitrina.agent.errors import ToolError
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
-from vitrina.agent.hosting.slots import child_slot
+from vitrina.agent.hosting.programs import run_in_child
 from vitrina.agent.tool import Output
 
 MOST_IMAGES = 10
 SIDE = 1568  # The APIs scale anything larger down themselves.
 FIGURE_DPI = 144
-CHILD = Path(__file__).with_name("picture_child.py")
-CHILD_SECONDS = 20
-CHILD_SETTINGS = ("PATH", "PYTHONPATH", "HOME", "APPDATA", "SYSTEMROOT", "LD_LIBRARY_PATH")  # and so no key
+FITTER = "vitrina.agent.image_fitting"
+FITTER_SECONDS = 60
 SIGNATURES: dict[Any, bytes] = {
     "image/png": rb"\x89PNG",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -98,17 +96,8 @@ async def fit_for_models(output: Output, access: Access) -> Output:
 
 async def _fitted(image: Image, access: Access) -> Image | None:
     """Only decoding shows that an image is sound. A small file can take much memory, so a child process does that."""
-    command = [sys.executable, "-P", str(CHILD), *map(str, (SIDE, limits.IMAGE_BYTES, limits.child_memory(access)))]
-    settings = {name: os.environ[name] for name in CHILD_SETTINGS if name in os.environ}
-
-    def run() -> Image | None:
-        with suppress(ValueError, OSError, subprocess.SubprocessError):
-            content = base64.b64decode(image.data)
-            child = subprocess.run(
-                command, input=content, env=settings, timeout=CHILD_SECONDS, capture_output=True, check=True
-            )
-            return as_image(child.stdout)
-        return None
-
-    async with child_slot(access):
-        return await in_thread(run)
+    with TemporaryFile() as file, suppress(ValueError, ToolError, TimeoutError, MemoryError, ChildProcessError):
+        await in_thread(lambda: file.write(base64.b64decode(image.data)))
+        fitted = await run_in_child(FITTER, {"most_bytes": limits.IMAGE_BYTES}, access, FITTER_SECONDS, file)
+        return Image(fitted["media_type"], fitted["data"])
+    return None

@@ -105,7 +105,8 @@ class Run:
         if halt:
             self.scheduler.cancel()
             self.chat.append(*self.model.take_unfinished_reply(halt.cause), *self.scheduler.take_results())
-            self.chat.append(*closing(self.chat.turn, halt, self.scheduler.may_have_acted))
+            entries = closing(self.chat.turn, halt, self.scheduler.may_have_acted)
+            self.chat.append(*map(self.scheduler.with_prints, entries))
         self._on_end()
 
     def _still_on(self, tool: str) -> bool:

@@ -18,7 +18,7 @@ from vitrina.agent.paging import cap
 from vitrina.agent.repairs.arguments import repaired, tool_named
 from vitrina.agent.storage.serial import dump_entry
 from vitrina.agent.tool import Tool
-from vitrina.agent.transcript import Call, Halt, Preview, Result, last_setup, unrun
+from vitrina.agent.transcript import Call, Entry, Halt, Preview, Result, last_setup, unrun
 
 NO_ROOM = "Error: The chat is full, so the call did not run."
 CUT = "\n\n[The chat is nearly full, so the rest was not kept. Tell the person to start a new chat.]"
@@ -105,6 +105,12 @@ class CallScheduler:
     async def preview(self, call: Call) -> Preview | Result:
         """What allowing the call would do, or its result if it cannot run at all."""
         return self._switched_off(call) or await execute.preview(call, self._tools, self.chat.context)
+
+    def with_prints(self, entry: Entry) -> Entry:
+        """A stopped call's result keeps what its tool had printed, which may show where it hung."""
+        if entry.kind == "result" and entry.call_id in self.activity:
+            return replace(entry, printed=self.activity[entry.call_id].printed)
+        return entry
 
     def cancel(self) -> None:
         for task in self._tasks.values():

@@ -105,7 +105,7 @@ def test_our_own_code_is_imported_only_through_the_package():
 def test_the_sdks_stay_inside_the_providers():
     assert {file.rpartition("/")[0] for file in importers_of(SDKS)} == {"agent/providers"}
     elsewhere = {file for file in importers_of({COMPUTED}) if not file.startswith("agent/providers/")}
-    with_names_of_their_own = {"vitrina.py", "agent/mcp/link.py", "tools/support/child.py"}
+    with_names_of_their_own = {"vitrina.py", "agent/mcp/link.py", "agent/hosting/child.py"}
     assert elsewhere == {*with_names_of_their_own, "tools/support/user_modules.py"}
 
 

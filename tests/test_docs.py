@@ -37,6 +37,18 @@ def test_the_example_script_works(model, monkeypatch, capsys):
     assert capsys.readouterr().out == "Six.\nSix.\n" and '"content":"6"' in play["seen"][1]["raw"]
 
 
+def test_the_examples_of_delegation_structured_output_and_progress_work(model, monkeypatch, capsys, run):
+    inner = model.play({"calls": [call("run_python", code="2340 * 0.17")]}, "397.8")
+    steps = [{"calls": [call("ask_calculator", task=inner)]}, {"text": "It is 397.8."}]
+    monkeypatch.setitem(model.plays, None, {"steps": steps, "seen": []})
+    exec(examples("agents.md", "python")[0], {})
+    monkeypatch.setitem(model.plays, None, {"steps": [{"text": '{"customer": "Acme", "total": 120}'}], "seen": []})
+    exec(examples("agents.md", "python")[1], {})
+    assert capsys.readouterr().out == "It is 397.8.\n120.0\n" and "397.8" in model.seen(inner)[1]["raw"]
+    exec(examples("results.md", "python")[0], example := {})
+    assert run(example["import_tickets"], pages=2).text == '{"imported":100}'
+
+
 def test_the_plain_loop_calls_its_tool_and_answers(model, monkeypatch, capsys):
     calls = [call("count_words", text="to be or not to be"), call("count_words", text="to be")]
     monkeypatch.setitem(

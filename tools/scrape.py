@@ -10,7 +10,7 @@ from pydantic import Field
 from vitrina import Code, Link, Links, Output, ToolContext, ToolError, tool
 from vitrina.agent import settings
 from vitrina.agent.event_loop import in_thread
-from vitrina.tools.support.programs import run_in_child
+from vitrina.agent.hosting.programs import run_in_child
 
 READER = "vitrina.tools.support.webpage.text"
 READ_SECONDS = 20

@@ -105,6 +105,13 @@ def test_ask_first_and_step_mode_reach_a_sub_agents_calls(model, new_bench):
         assert bench.texts == ["Found."] and bench.ran == []
 
 
+def test_an_assistant_gets_the_persons_rewordings_of_its_tools(model, bench):
+    support, inner = catalog(OWNER).tools["ask_customer_support"], model.play("Fine.")
+    play = model.play({"calls": [call(support.name, task=inner)]}, "Done.")
+    bench.ask(play, tools=[support], descriptions={"get_order": "My own words."})
+    assert "My own words." in model.seen(inner)[0]["raw"]
+
+
 @pytest.mark.parametrize(("in_message", "asks"), [("", True), ("a.example/x", False)])
 def test_an_address_in_a_task_was_not_given_by_the_person(model, bench, in_message, asks):
     @tool(address="url")

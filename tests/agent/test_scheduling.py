@@ -32,3 +32,14 @@ def test_calls_past_the_cap_wait_for_a_free_slot_and_all_finish(model, bench):
     submit(release()).result()
     assert bench.settle().answer == "Finished."
     assert bench.texts == [str(number) for number in numbers] and max(crowds) == CALLS_AT_ONCE
+
+
+def test_a_stopped_call_keeps_what_it_had_printed(model, bench):
+    async def hang() -> None:
+        print("Got this far")
+        await asyncio.sleep(60)
+
+    bench.chat.send(model.play({"calls": [call("hang")]}), bench.agent(tools=[hang]))
+    until(lambda: any("far\n" in each.printed for each in snapshot(bench.chat)[1].activity.values()))
+    bench.chat.stop()
+    assert [(each.status, each.printed) for each in bench.chat.turn.results.values()] == [("stopped", "Got this far\n")]

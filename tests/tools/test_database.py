@@ -6,9 +6,9 @@ import pytest
 
 from vitrina import ToolContext, ToolError
 from vitrina.agent.event_loop import submit
+from vitrina.agent.hosting import programs
 from vitrina.agent.hosting.access import Access
 from vitrina.tools.database import list_tables, plot_chart, query_database
-from vitrina.tools.support import programs
 from vitrina.tools.support.tables import plotting, results, sources
 from vitrina.tools.support.tables.engine import connect, query
 

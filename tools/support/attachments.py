@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from vitrina import Code, Image, ToolContext, ToolError
+from vitrina.agent import pictures
 from vitrina.agent.displays import Display, Note
 from vitrina.agent.errors import Refused
 from vitrina.agent.event_loop import submit
@@ -18,19 +19,17 @@ from vitrina.agent.hosting.limits import (
     VISITOR_FILE_BYTES,
     image_bytes,
 )
+from vitrina.agent.hosting.programs import TooDemanding, run_job
 from vitrina.agent.transcript import Attachment
 from vitrina.tools.support import charsets, unreadable, workspace
 from vitrina.tools.support.decoding import BLOCK, plain
 from vitrina.tools.support.documents import attach as documents
-from vitrina.tools.support.programs import TooDemanding, run_job
 from vitrina.tools.support.tables import attach as tables
 from vitrina.tools.support.text_files import count_lines
 from vitrina.tools.support.workspace import amount, counted
 
 LOG_NAME = re.compile(r"\.(log|out|err|txt|jsonl|ndjson)([.-][\d.-]+)?$|^(syslog|messages)(\.\d+)?$|_log$", re.I)
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
-IMAGE_READER = "vitrina.tools.support.images"
-IMAGE_SECONDS = 60
 PREVIEW_LINES = 8
 PREVIEW_CHARACTERS = 800
 NON_ASCII_LINES = 3
@@ -189,8 +188,8 @@ def _with_encoding(file: Attachment, place: Path, encoding: str, context: ToolCo
 
 
 def _read_image(place: Path, context: ToolContext, among: int) -> Attachment:
-    job = {"path": str(place.absolute()), "most_bytes": image_bytes(context.access, among)}
-    image = submit(run_job(IMAGE_READER, job, context.access, IMAGE_SECONDS, "Scale it down.")).result()
+    job = {"source": str(place.absolute()), "most_bytes": image_bytes(context.access, among)}
+    image = submit(run_job(pictures.FITTER, job, context.access, pictures.FITTER_SECONDS, "Scale it down.")).result()
     how = f"was read as {image['how']}. It goes to models that take images."
     return Attachment(place.name, how, image=Image(image["media_type"], image["data"]))
 

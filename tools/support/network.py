@@ -13,7 +13,7 @@ from typing import Literal
 from vitrina import ToolError
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting.access import Access
-from vitrina.tools.support.programs import run_program
+from vitrina.agent.hosting.programs import run_program
 
 PROBES = 3
 ADDRESSES = 6

@@ -1,8 +1,8 @@
 """Calls a web service from a child process, for a service whose library is too large to stay loaded in the app."""
 
 from vitrina import ToolContext, ToolError
+from vitrina.agent.hosting.programs import run_in_child
 from vitrina.agent.transcript import Json
-from vitrina.tools.support.programs import run_in_child
 
 SECONDS = 30
 TOOL_SECONDS = SECONDS + 5  # The child's own limit gives the clearer error, so it must come first.

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from vitrina import ToolError
 from vitrina.agent.event_loop import cancelled_at_exit, in_thread
 from vitrina.agent.hosting.limits import MB
-from vitrina.tools.support.programs import give_way
+from vitrina.agent.hosting.programs import give_way
 
 if TYPE_CHECKING:
     from pydantic_monty import MontyError, OSPolicy, ResourceLimits

@@ -8,11 +8,11 @@ from typing import TextIO
 from vitrina import Code, Figure, Output, ToolContext, ToolError
 from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.hosting.limits import MB
+from vitrina.agent.hosting.programs import run_in_child
 from vitrina.agent.storage import written_files
 from vitrina.agent.transcript import Json, effects
 from vitrina.tools.support import diffs, workspace
 from vitrina.tools.support.decoding import BLOCK, decode, plain
-from vitrina.tools.support.programs import run_in_child
 from vitrina.tools.support.workspace import amount, counted
 
 READ_CHARACTERS = 18_000

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import Access
+from vitrina.agent.hosting.programs import run_job
 from vitrina.agent.storage import serial
 from vitrina.agent.transcript import Entry, Json
-from vitrina.tools.support.programs import run_job
 from vitrina.ui.render import export
 
 SECONDS = 60

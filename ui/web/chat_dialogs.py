@@ -15,12 +15,12 @@ from vitrina.agent.errors import Refused, ToolError
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting import limits
 from vitrina.agent.hosting.access import Access
+from vitrina.agent.hosting.programs import run_in_child
 from vitrina.agent.storage import chats, import_check, store, transfer
 from vitrina.agent.storage.history import History
 from vitrina.agent.storage.size import Size
 from vitrina.agent.storage.state import State
 from vitrina.agent.transcript import Entry
-from vitrina.tools.support.programs import run_in_child
 from vitrina.ui.render.export import without_traceback
 from vitrina.ui.render.export_in_child import exported
 from vitrina.ui.web import dialogs, widgets

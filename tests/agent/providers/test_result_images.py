@@ -21,6 +21,16 @@ from vitrina.agent.transcript import Nested, Result, User
 MODELS = [*(f"{wire}:x" for wire in WIRES), "bedrock:claude-x", "compatible:mistral-x"]
 
 
+@pytest.fixture(autouse=True)
+def unfitted(monkeypatch):
+    """These images are marks that can be counted in a request. tests/agent/test_pictures.py has real ones."""
+
+    async def as_it_is(output, access):
+        return output
+
+    monkeypatch.setattr("vitrina.agent.pictures.fit_for_models", as_it_is)
+
+
 def draw(label: str = "a", count: int = 1) -> Output:
     """Draw pictures."""
     return Output("Drawn.", *(Image("image/png", f"PIXELS{label}{number:03}") for number in range(count)))

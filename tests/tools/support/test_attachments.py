@@ -14,12 +14,13 @@ from PIL import Image, ImageChops
 from tests.tools.attaching import attach
 from tests.tools.made_files import docx, paragraph, pdf, picture, zipped
 from vitrina import ToolContext
+from vitrina.agent import image_fitting as images
 from vitrina.agent.hosting.access import OWNER, Access
 from vitrina.agent.hosting.limits import FILE_BYTES, IMAGE_BYTES, LOG_BYTES, VISITOR_FILE_BYTES
 from vitrina.tools.database import query_database
 from vitrina.tools.files import read_file, search_files, write_file
 from vitrina.tools.knowledge import search_knowledge_base
-from vitrina.tools.support import charsets, images, workspace
+from vitrina.tools.support import charsets, workspace
 from vitrina.tools.support.attachments import reread, size_limit
 from vitrina.tools.support.documents import attach as documents
 

@@ -44,7 +44,7 @@ class Script:
 
     def _agent(self, config: Config, tools: Sequence[Tool], above: tuple[str, ...]) -> str:
         """The call of `Agent`. `above` names the delegates that lead to this one."""
-        named = [(tool, code) for tool in tools if (code := self._tool(tool, above))]
+        named = [(tool, code) for tool in tools if (code := self._tool(tool, config, above))]
         carried = [tool for tool, _ in named]
         values = {name: getattr(config, name) for name in ("model", "system", *STEERING, *LIMITS)}
         possible = ["", "auto", "none", *(["required"] if carried else []), *(tool.name for tool in carried)]
@@ -73,10 +73,10 @@ class Script:
                 switches[tool.name] = asks
         return switches
 
-    def _tool(self, tool: Tool, above: tuple[str, ...]) -> str | None:
+    def _tool(self, tool: Tool, config: Config, above: tuple[str, ...]) -> str | None:
         """The expression for a tool, or None if it is left out."""
         if isinstance(tool, AgentTool):
-            return self._delegate(tool, above)
+            return self._delegate(tool, config, above)
         if is_mcp(tool):
             self.left_out.append(f"The tools of the MCP server {tool.name.partition('__')[0]} are left out.")
             return None
@@ -102,12 +102,12 @@ class Script:
         self._imports[found.name] = found
         return found
 
-    def _delegate(self, tool: AgentTool, above: tuple[str, ...]) -> str | None:
+    def _delegate(self, tool: AgentTool, caller: Config, above: tuple[str, ...]) -> str | None:
         if tool.name in above:
             self.left_out.append(f"{above[-1]} cannot call {tool.name} here, because that would make a circle.")
             return None
         if tool.name not in self._delegates:
-            agent = self._agent(tool.config, tool.tools(), (*above, tool.name))
+            agent = self._agent(tool.config_under(caller), tool.tools(), (*above, tool.name))
             arguments = bracketed("()", [literal(tool.name), literal(tool.description, "    ")])
             self._delegates[tool.name] = f"{tool.name} = {agent}.as_tool{arguments}"
         return tool.name

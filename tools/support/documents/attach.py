@@ -7,11 +7,11 @@ from uuid import uuid4
 from vitrina import ToolContext
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.limits import MB
+from vitrina.agent.hosting.programs import run_job
 from vitrina.agent.storage import written_files
 from vitrina.agent.transcript import Json
 from vitrina.tools.support import workspace
 from vitrina.tools.support.documents import index
-from vitrina.tools.support.programs import run_job
 
 PACKED = (".pdf", ".docx")
 TEXT = (".txt", ".md", ".markdown", ".html", ".htm")

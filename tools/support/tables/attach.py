@@ -13,9 +13,9 @@ from vitrina import Output, Table, ToolContext, ToolError
 from vitrina.agent.displays import Note
 from vitrina.agent.event_loop import in_thread, submit
 from vitrina.agent.hosting.limits import child_memory
+from vitrina.agent.hosting.programs import run_job
 from vitrina.agent.transcript import Json, encodable
 from vitrina.tools.support.archives import OLE
-from vitrina.tools.support.programs import run_job
 from vitrina.tools.support.tables import sources
 from vitrina.tools.support.tables.sources import Source
 from vitrina.tools.support.workspace import encoding_of

@@ -8,7 +8,7 @@ from vitrina import ToolContext
 from vitrina.agent.displays import Cell
 from vitrina.agent.event_loop import in_thread
 from vitrina.agent.hosting.limits import child_memory
-from vitrina.tools.support.programs import run_job
+from vitrina.agent.hosting.programs import run_job
 from vitrina.tools.support.tables import sources
 
 QUERY = "vitrina.tools.support.tables.engine.query"

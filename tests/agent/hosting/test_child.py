@@ -9,7 +9,7 @@ from tests.scripted.model import until
 from vitrina import ToolError
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import OWNER
-from vitrina.tools.support.programs import run_in_child
+from vitrina.agent.hosting.programs import run_in_child
 
 QUERY = "vitrina.tools.support.tables.engine.query"
 SELECT = {"memory": 10**9, "sql": "SELECT 1", "tables": {}, "max_rows": 1}
@@ -83,7 +83,7 @@ def test_a_script_that_exits_while_a_program_runs_leaves_no_child():
 import sys
 from vitrina.agent.event_loop import submit
 from vitrina.agent.hosting.access import OWNER
-from vitrina.tools.support.programs import run_program
+from vitrina.agent.hosting.programs import run_program
 submit(run_program([sys.executable, "-c", "import time; time.sleep(20)"], OWNER, 20))
 sys.stdin.read()
 """

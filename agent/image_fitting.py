@@ -1,4 +1,4 @@
-"""Converts an attached image to a format and size that every model API accepts and that a chat can store.
+"""Converts an attached image, or a tool's, to a format and size that every model API accepts and a chat can store.
 
 A decoded photo takes tens of megabytes, so this runs in a child process.
 """
@@ -9,7 +9,7 @@ from typing import Any
 
 from PIL import ExifTags, Image, ImageOps
 
-from vitrina import ToolError
+from vitrina.agent.errors import ToolError
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 SIDE = 1568  # The APIs scale anything larger down themselves.
@@ -17,11 +17,14 @@ PIXELS = 40_000_000
 STRIP_PIXELS = 100_000
 
 
-def run(path: str, most_bytes: int) -> dict[str, Any]:
-    """Return an upright, opaque copy without metadata (such as a photo's location), and a note on how it was read."""
+def run(source: str | bytes, most_bytes: int) -> dict[str, Any]:
+    """Return an upright, opaque copy without metadata (such as a photo's location), and a note on how it was read.
+
+    `source` is a file's path or its content.
+    """
     too_large = ToolError(f"The image has over {PIXELS // 1_000_000} million pixels. Scale it down.")
     try:
-        with Image.open(path, formats=FORMATS) as original:
+        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS) as original:
             size = original.size
             original.draft("RGB", _fitted(original.size, SIDE))  # A JPEG can be decoded small, whatever its size.
             if original.width * original.height > PIXELS:

@@ -14,8 +14,7 @@ from subprocess import PIPE, CompletedProcess, Popen
 from time import monotonic
 from typing import IO, Any
 
-import vitrina
-from vitrina import ToolError
+from vitrina.agent.errors import ToolError
 from vitrina.agent.event_loop import cancelled_at_exit, in_thread
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.hosting.limits import MB, child_memory
@@ -67,7 +66,7 @@ async def run_in_child(
         file.write(request)
         file.flush()
         os.lseek(file.fileno(), 0, os.SEEK_SET)  # The child shares the system's position, not that of Python's buffer.
-    command = [sys.executable, "-P", "-m", "vitrina.tools.support.child", str(file_size)]
+    command = [sys.executable, "-P", "-m", "vitrina.agent.hosting.child", str(file_size)]
     child = await run_program(command, access, seconds, file or request, online)
     try:
         reply: Json = json.loads(child.stdout)
@@ -127,7 +126,7 @@ def _start(command: Sequence[str], stdin: int | IO[bytes], online: bool) -> Pope
     # A Python child finds libraries where the app does. The working directory is left out, since a user's own
     # `duckdb.py` there would hide the real one, unless Vitrina itself is imported from it.
     folders, here = [Path(entry).absolute() for entry in sys.path], Path.cwd()
-    if Path(vitrina.__file__) not in (here / "vitrina.py", here / "vitrina" / "__init__.py"):
+    if Path(str(sys.modules["vitrina"].__file__)) not in (here / "vitrina.py", here / "vitrina" / "__init__.py"):
         folders = [folder for folder in folders if folder != here]
     environment |= {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONUTF8": "1"}
     return Popen(command, stdin=stdin, stdout=PIPE, stderr=PIPE, env=environment)

@@ -10,7 +10,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from vitrina import ToolError
+from vitrina.agent.errors import ToolError
 
 REPLY_SHARE = 0.03  # Of the child's memory. The app has to hold the reply, at several times its size.
 
