@@ -6,6 +6,7 @@ from pathlib import Path
 from time import time
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakSet
+lazy from importlib.metadata import version
 
 from vitrina.agent.chat import busy_chats
 from vitrina.agent.errors import ToolError
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from vitrina.agent.mcp.link import Link
 
 PING_SECONDS = 15
+HELD_BACK = "This needs version 2.4 of the mcp package, which strands-agents holds back. Run: pip install --upgrade mcp"
 CLOSED = "The connection was closed."
 HOSTS_PROBLEM = "It has a problem on the host's side. Try again later."
 
@@ -118,6 +120,8 @@ class Server:
         self.settled.set()
 
     async def _open(self) -> Link:
+        if (await in_thread(version, "mcp")).startswith("2.3."):
+            raise ImportError(HELD_BACK)
         await in_thread(load, "vitrina.agent.mcp.link")
         from vitrina.agent.mcp.link import Link
         from vitrina.agent.mcp.tools import TRUSTED, VISITOR, make_tools

@@ -92,6 +92,15 @@ def test_vitrina_run_opens_the_app_with_that_package_and_reloads_it(project, mod
         }
 
 
+def test_it_installs_beside_strands_and_langchain_and_loads_their_tools(tmp_path):
+    for name, library in {"one": "strands", "other": "langchain_core.tools"}.items():
+        source = f"from {library} import tool\n@tool\ndef {name}(n: int) -> int:\n    'Double.'\n    return 2 * n\n"
+        (tmp_path / f"{name}.py").write_text(source)
+        command = [INSTALLS / "frameworks" / "bin" / "vitrina", "call", name, '{"n": 21}']
+        settings = os.environ | {"VITRINA_TOOL_FILES": name}
+        assert subprocess.check_output(command, cwd=tmp_path, env=settings, text=True) == "42\n"
+
+
 SCRIPT = """
 import agent.notes, app.notes, ui.notes
 from tools import database

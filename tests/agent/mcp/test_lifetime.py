@@ -139,6 +139,12 @@ def test_a_server_that_cannot_start_says_why_and_hurts_no_other(session, site, t
     assert good.state == "ready"
 
 
+def test_an_sdk_that_strands_holds_back_is_named_with_the_cure(session, monkeypatch):
+    monkeypatch.setattr("vitrina.agent.mcp.server.version", lambda package: "2.3.0")
+    (server,) = session(script()).servers
+    assert server.state == "failed" and "pip install --upgrade mcp" in server.problem
+
+
 def test_a_silent_server_is_given_up_on_or_closed_while_connecting(session, children, monkeypatch):
     silent = ServerConfig("silent", command=sys.executable, args=("-c", "import sys; sys.stdin.read()"))
     connections = session()
