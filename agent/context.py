@@ -243,7 +243,8 @@ def _prompt(turn: int, user: User, setup: Setup) -> Prompt:
 def _results(entries: Sequence[Entry], setup: Setup, turn: Turn) -> tuple[dict[str, Result], dict[str, int]]:
     """Each result as it is sent, and how many of its images are not. Both are by call id."""
     whole = [_as_sent(entry) for entry in entries if entry.kind == "result"]
-    sent = with_newest_images(whole, _room_for_images(setup, turn), setup.images)
+    most = _room_for_images(setup, turn) if any(result.images for result in whole) else 0
+    sent = with_newest_images(whole, most, setup.images)
     unsent = {old.call_id: len(old.images) - len(new.images) for old, new in zip(whole, sent, strict=True)}
     return {result.call_id: result for result in sent}, unsent
 

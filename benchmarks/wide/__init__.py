@@ -18,6 +18,7 @@ TIMED = {
         clicks.transfer,
         clicks.chat_list,
         many_tools.added_tools,
+        many_tools.large_result,
         process.usage,
         process.idle,
         prefixes.prefix,
