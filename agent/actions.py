@@ -85,8 +85,11 @@ def closing(turn: Turn, halt: Halt, started: Collection[str] = ()) -> list[Entry
     """The entries that end a turn early and leave no call without a result."""
     entries: list[Entry] = []
     for call in turn.open_calls:
-        begun = call.id in started or call.id in turn.nested
-        entries += [*closing_inside(turn, call.id, halt), unrun(call.id, "unfinished" if begun else "not started")]
+        if nested := turn.nested.get(call.id):
+            stopped = unrun(call.id, "no answer")
+            entries += [*closing_inside(turn, call.id, halt), replace(stopped, text=stopped.text + work_done(nested))]
+        else:
+            entries.append(unrun(call.id, "unfinished" if call.id in started else "not started"))
     return [*entries, halt]
 
 
@@ -95,6 +98,25 @@ def closing_inside(turn: Turn, call_id: str, halt: Halt) -> list[Entry]:
     if not (nested := turn.nested.get(call_id)) or nested.over:
         return []
     return [Nested(call_id, entry) for entry in closing(nested, halt, [call.id for call in ready_calls(nested)])]
+
+
+def work_done(turn: Turn) -> str:
+    """For the caller of a sub-agent that gave no answer, so that it does not repeat what has taken effect."""
+    ran = "; ".join(dict.fromkeys(_calls_that_ran(turn)))
+    return f" By then it had run: {ran}." if ran else " It had run no tool."
+
+
+def _calls_that_ran(turn: Turn) -> Iterator[str]:
+    running = [call.id for call in ready_calls(turn)]
+    for call in turn.calls:
+        result, decision = turn.results.get(call.id), turn.decisions.get(call.id)
+        named = f"{call.name} {(decision and decision.arguments) or call.arguments}"[:200]
+        if call.id in turn.nested:
+            yield from _calls_that_ran(turn.nested[call.id])
+        elif call.id in running or (result and result.unrun == "unfinished"):
+            yield f"{named} (unfinished; it may have had an effect)"
+        elif result and not result.unrun:
+            yield f"{named} ({result.status})"
 
 
 def closed_if_interrupted(state: State, even_if_waiting: bool = False) -> State:

@@ -29,6 +29,7 @@ class Recorder:
 
     def __init__(self, report: Callable[[Activity], None], prints: bool) -> None:
         self.activity = Activity()
+        self.alike = 0  # how many of the last values that it yielded were records of one kind
         self._report, self._prints, self._ended = report, prints, False
         self._lock = threading.RLock()
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from vitrina.agent.actions import work_done
 from vitrina.agent.config import TOOL_EDITS, Config
 from vitrina.agent.conversation import Conversation
 from vitrina.agent.equipment import Equipment
@@ -48,7 +49,7 @@ def _ask(task: str) -> str:
     Args:
         task: What to do, with all that it needs to know. It sees nothing else of this conversation.
     """
-    raise ToolError("This tool is another agent, so it runs only when a model calls it in a chat.")
+    raise ToolError("This tool is an agent, so only a model can call it. Try `vitrina ask`, with --tools.")
 
 
 class SubChat(Conversation):
@@ -110,7 +111,6 @@ def result_of(call_id: str, turn: Turn) -> Result:
     """What the caller gets from a sub-agent's finished turn: its answer, and none of its steps."""
     timing: Json = {"at": turn.user.at, "seconds": turn.seconds}
     if turn.halt:
-        ran = ", ".join(dict.fromkeys(call.name for call in turn.calls if turn.results[call.id].status == "done"))
-        so_far = f" By then it had run {ran}." if ran else ""
-        return Result(call_id, "failed", f"Error: The agent gave no answer. {turn.halt.cause.what}.{so_far}", **timing)
+        why = f"Error: The agent gave no answer. {turn.halt.cause.what}."
+        return Result(call_id, "failed", why + work_done(turn), **timing)
     return Result(call_id, "done", turn.answer or "(no output)", **timing)

@@ -21,6 +21,7 @@ from vitrina.agent.tool import Output, Tool, ToolContext
 from vitrina.agent.transcript import Call, Json, Preview, Result, Status, encodable
 
 TRY_AGAIN = "Check the arguments and try again, or tell the person that it failed."
+ONLY_PRINTED = "The tool returned nothing. What it printed is shown to the person, and is not sent to the model."
 
 
 class _TimedOut(ToolError):
@@ -41,7 +42,10 @@ async def execute(
                 output = await _invoke(
                     tool.function, arguments, tool, recorder, lambda value: outputs.of(value, access, recorder.ended)
                 )
-                output, status = await pictures.fit_for_models(output, access), "done"
+                output = generators.with_warning(await pictures.fit_for_models(output, access), recorder)
+            status = "done"
+            if output.text == "null" and recorder.activity.printed:
+                output = Output(ONLY_PRINTED, effects=output.effects)
         except BaseException as error:
             _raise_if_stopped(error)
             why = error if isinstance(error, ToolError | Refused) else f"{_crash(call, error, context)}. {TRY_AGAIN}"

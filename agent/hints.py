@@ -10,11 +10,14 @@ from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin, g
 
 from vitrina.agent.callables import as_written
 
+# With no hint, the default tells the type. A whole number may stand for any number, as in `rate=1`.
+LIKE_DEFAULT: dict[type, Any] = {str: str, bool: bool, float: float, int: int | float}
+
 
 def hint_of(parameter: inspect.Parameter, function: object) -> Any:
     """The hint as a type, also if it is written as a string. Raises NameError if it names what is not there."""
     if parameter.annotation is parameter.empty:
-        return Any
+        return LIKE_DEFAULT.get(type(parameter.default), Any)
     written = as_written(function)
     holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
     names = getattr(written, "__globals__", {})

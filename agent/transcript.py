@@ -20,13 +20,14 @@ from vitrina.agent.problems import Problem
 Json = dict[str, Any]
 Status = Literal["done", "failed", "denied", "stopped"]
 Finish = Literal["complete", "length", "refused", "broken"]
-Unrun = Literal["denied", "switched off", "not started", "unfinished"]
+Unrun = Literal["denied", "switched off", "not started", "unfinished", "no answer"]
 
 UNRUN_FOR_MODEL: dict[Unrun, str] = {
     "denied": "The person denied this call, so it did not run. Do not try it again.",
     "switched off": "The person has switched this tool off, so the call did not run. Do not try it again.",
     "not started": "Stopped before it ran.",
     "unfinished": "Stopped before it finished; it may have had an effect.",
+    "no answer": "The agent was stopped before it answered.",
 }
 CALL_AS_TEXT_FOR_MODEL = (
     "Your last reply held a tool call as plain text, so nothing ran. If you need a tool that you were offered, "

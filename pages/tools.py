@@ -33,7 +33,11 @@ def sees_files(tool: Tool) -> bool:
 
 def source(tool: Tool) -> Markup:
     if isinstance(tool, AgentTool):
-        return html.note("This tool is another assistant, so it has no source. Pick that assistant to see its set-up.")
+        if not (session.access.owner or tool.config.assistant):
+            return html.note("The host's own agent is not shown to visitors.")
+        own_tools = ", ".join(each.name for each in tool.tools()) or "none"
+        about = f"This tool is an agent, so it has no source. Its tools: {own_tools}. Its system prompt:"
+        return html.note(about) + html.folded(tool.config.system)
     if is_mcp(tool):
         return html.note("This tool runs on an MCP server, which does not share its source.")
     if not (session.access.owner or is_built_in(tool)):
@@ -77,7 +81,7 @@ def list_all() -> None:
         persist_state="session",
         width=420,
     )
-    show(tool_list.table(session.catalog.groups, session.config, on, words))
+    show(tool_list.table(session.catalog.groups, session.config, on, session.access.owner, words))
 
 
 def show_one(tool: Tool) -> None:
@@ -92,7 +96,7 @@ def show_one(tool: Tool) -> None:
     with tried:
         st.subheader("Run it yourself", anchor=False)
         if isinstance(tool, AgentTool):
-            show(html.note("This tool is another assistant, so it runs only when a model calls it in a chat."))
+            show(html.note("This tool is an agent, so it runs only when a model calls it in a chat."))
         else:
             form(tool)
     st.subheader("Source", anchor=False)

@@ -5,6 +5,8 @@ import functools
 import json
 import sys
 import threading
+from collections.abc import AsyncGenerator, Generator, Iterator
+from dataclasses import dataclass
 
 import pytest
 
@@ -49,6 +51,53 @@ def test_each_yield_is_progress_and_the_last_is_the_result(watch, function):
     result, reported = watch(function)
     assert [activity.progress for activity in reported] == ["Reading", '{"done":1}', "(map)"]
     assert result.text == '["1","2"]'
+
+
+@dataclass
+class Order:
+    id: int
+
+
+def orders() -> Iterator[Order]:
+    yield from map(Order, [1, 2])
+
+
+async def async_orders() -> AsyncGenerator[Order]:
+    for order in orders():
+        yield order
+
+
+def no_orders() -> "Generator[Order, None, None]":  # noqa: UP037, UP043
+    yield from ()
+
+
+def rows() -> Iterator[dict]:
+    yield "Reading"
+    yield from ({"id": id} for id in (1, 2, 3))
+
+
+async def async_rows():
+    for row in rows():
+        yield row
+
+
+def test_a_generator_whose_hint_names_a_record_gives_all_its_values(watch):
+    assert [watch(each)[0].text for each in (orders, async_orders, no_orders)] == ['[{"id":1},{"id":2}]'] * 2 + ["[]"]
+
+
+@pytest.mark.parametrize("function", [rows, async_rows])
+def test_a_last_value_that_may_be_one_row_of_several_says_so(watch, function):
+    result = watch(function)[0]
+    assert result.text == '{"id":3}\n\n[This is only the last of 3 like values that the tool yielded.]'
+    assert [display.kind for display in result.displays] == ["tree", "note"]
+
+
+def test_the_model_is_told_that_a_tool_only_printed(watch):
+    def report():
+        print("Total: 3")
+
+    result = watch(report)[0]
+    assert result.printed == "Total: 3\n" and result.text.startswith("The tool returned nothing. What it printed")
 
 
 def test_what_a_generator_returns_is_its_result(watch):

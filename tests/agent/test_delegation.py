@@ -133,6 +133,8 @@ def test_stop_ends_every_level_and_keeps_what_was_done(model, bench, last):
     bench.chat.stop()
     assert statuses(bench.chat) == ["done", "stopped", "stopped", "stopped"] and bench.chat.idle
     assert [entry.reason for entry in everything(bench.chat.entries) if entry.kind == "halt"] == ["stopped"] * 3
+    assert 'run: lookup {"key": "a"} (done)' in bench.texts[0]
+    assert ("may have had an effect" in bench.texts[0]) is ("b" in bench.ran)
     assert bench.ask(model.play("Next."), tools=tools).answer == "Next."
 
 
@@ -146,7 +148,7 @@ def test_a_sub_agents_words_show_as_they_stream_and_stay_after_stop(model, bench
 def test_the_callers_limits_of_time_and_steps_hold_below_it(model, bench):
     tools = [helper(bench.tools, max_steps=50)]
     bench.ask(delegating(model, {"calls": [call("lookup", key="a")]}), tools=tools, max_steps=3)
-    assert bench.ran == ["a"] * 3 and "limit of 3 steps. By then it had run lookup" in bench.texts[0]
+    assert bench.ran == ["a"] * 3 and '3 steps. By then it had run: lookup {"key": "a"} (done).' in bench.texts[0]
     turn = bench.ask(delegating(model, {"calls": [call("lookup", seconds=60)]}), tools=tools, max_seconds=0.5)
     assert turn.halt.cause.code == "time limit" and all(each.over for each in turn.nested.values())
 

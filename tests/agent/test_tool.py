@@ -113,9 +113,9 @@ def test_assistants_name_real_tools_and_users_can_add_their_own(tmp_path):
     (folder / "mine.toml").write_text('name = "Mine"\nsystem = "Be brief."\n', "utf-8-sig")
     (folder / "bad.toml").write_text('name = "Bad"\n')
     found, problems = assistants(OWNER)
-    assert len(found) == 7 and next(iter(found)) == "General" and found["Mine"].system == "Be brief."
+    assert len(found) == 8 and next(iter(found)) == "General" and found["Mine"].system == "Be brief."
     assert len(problems) == 1 and "bad.toml: system: Field required" in problems[0]
     for assistant in found.values():
-        assert {name for starter in assistant.starters for name in starter.needs} <= set(assistant.tools)
+        assert {name for starter in assistant.starters for name in starter.needs} <= set(assistant.config.tools)
         assert set(assistant.tools) <= catalog(OWNER).tools.keys()
     assert "Mine" not in assistants(Access())[0]

@@ -76,10 +76,12 @@ def test_the_list_has_whole_descriptions_and_counts_only_the_tools_that_are_on(t
     tab.go("Tools")
     tab.press("get_weather is on. Switch it off")
     rows = tab.rows(".v-tools")
-    on = {name: int(tokens) for name, (_, state, tokens) in rows.items() if state == "on"}
+    on = {name: int(tokens) for name, (_, state, _, tokens) in rows.items() if state == "on"}
     assert on.keys() == tab.tools_on | {"read_result"} and rows["get_weather"][1] == "off"
     assert f"add about {sum(on.values()):,} tokens" in tab.text
-    assert rows["run_python"][0] == run_python.description and rows["change"][0] == "Change a key.Asks first"
+    assert rows["run_python"][0] == run_python.description and rows["change"][2] == "yes"
+    tab.press("Stop asking for change")
+    assert tab.rows(".v-tools")["change"][2] == "no" and "No longer asks first" in tab.text
     tab.set("Show the tools that mention any of these words", "LOOKUP get_weather")
     assert tab.rows(".v-tools").keys() == {"lookup", "get_weather"}
 

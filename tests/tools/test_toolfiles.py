@@ -186,3 +186,23 @@ def test_a_script_that_needs_a_terminal_is_told_what_to_move(source, words):
     write("mine.py", source)
     problem = load("mine.py")[1]
     assert "mine.py, line 2" in problem and words in problem and "__main__" in problem
+
+
+def test_a_packages_tools_module_loads_with_its_open_database_and_unhinted_defaults(tmp_path, run):
+    (package := tmp_path / "fleet").mkdir()
+    (package / "__init__.py").touch()
+    (package / "db.py").write_text("from sqlite3 import connect\nconnection = connect(':memory:')\n")
+    (package / "tools.py").write_text(
+        "from .db import connection\n"
+        "def cost(litres=1, price=1.5):\n"
+        "    'Work out a cost.'\n"
+        "    return connection.execute('SELECT ?', [litres * price]).fetchone()[0]\n"
+    )
+    (cost,) = toolfiles.load(package).tools
+    assert [run(cost, litres=2.5, price="2").text, run(cost).text] == ["5.0", "1.5"]
+
+
+def test_an_agent_that_is_asked_where_it_is_made_does_not_run_but_one_made_into_a_tool_loads():
+    write("mine.py", 'from vitrina import Agent\nhelper = Agent().as_tool("helper", "Helps.")\nAgent().ask("Hi")\n')
+    tools, problem = load("mine.py")
+    assert list(tools) == ["helper"] and "line 3: This runs an agent" in problem

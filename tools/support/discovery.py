@@ -16,7 +16,7 @@ def marked(module: ModuleType) -> list[object]:
         names = [each.name for each in listed if isinstance(each, Tool)]  # as in `tool(mine, confirm=True)`
         ours = [each for each in everything if issubclass(type(each), Tool) and each.name not in names]
         return _once_each([*listed, *ours])
-    found = [each for value in everything for each in _with_members(value) if _is_tool(each)]
+    found = [each for value in everything for each in _with_members(value) if is_tool(each)]
     return _once_each([*found, *(each for each in everything if _is_unused_class(each, module, found))])
 
 
@@ -58,10 +58,10 @@ def _with_members(value: object) -> Iterator[object]:
     if type(value) in (list, tuple):
         yield from value  # type: ignore[misc]
     for kind in type(value).__mro__[:-1]:
-        yield from (getattr(value, name) for name, member in vars(kind).items() if _is_tool(member))
+        yield from (getattr(value, name) for name, member in vars(kind).items() if is_tool(member))
 
 
-def _is_tool(value: object) -> bool:
+def is_tool(value: object) -> bool:
     """This asks `type`, as `isinstance` would wake a proxy such as Flask's `request`."""
     return issubclass(type(value), Tool) or (not issubclass(type(value), type) and foreign_tools.is_foreign(value))
 

@@ -1,11 +1,14 @@
 """Loads the tools in a user's own file or module, and loads them again whenever their code changes."""
 
 import os
+import sqlite3
 import sys
 import threading
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -59,7 +62,7 @@ def _load(location: Location) -> ToolFile:
     file, refused_before, cut_before = location.file, len(_refused), set(user_modules.cut_short)
     os.environ.setdefault("MPLBACKEND", "agg")  # Tools run on threads, where a backend with windows would crash.
     try:
-        with unguarded.no_terminal(file):
+        with unguarded.no_terminal(file), _connections_for_any_thread():
             with set_aside.set(_refused):
                 module = user_modules.import_at(location)
             tools, unusable = _tools_of(module)
@@ -67,6 +70,8 @@ def _load(location: Location) -> ToolFile:
         if isinstance(error, ModuleNotFoundError) and error.name:  # It may be the next file that they write.
             user_modules.watch(file.with_name(error.name.rpartition(".")[2] + ".py"))
         return ToolFile(file, problems=(_why_it_stopped(error, file),))
+    if not tools and (inside := _tools_module(file)):
+        return _load(Location(inside, location.root))
     problems = [_why_unusable(value, error, file) for value, error in [*_refused[refused_before:], *unusable]]
     for path, line in user_modules.cut_short.copy().items():
         if path not in cut_before:
@@ -76,6 +81,24 @@ def _load(location: Location) -> ToolFile:
         if named.setdefault(each.name, each) is not each:
             problems.append(f"{file}: two tools are called {each.name}, so the second was left out. Rename it.")
     return ToolFile(file, tuple(named.values()), tuple(problems) if named or problems else (f"{file} {NO_TOOLS}",))
+
+
+@contextmanager
+def _connections_for_any_thread() -> Iterator[None]:
+    """Each call has a thread of its own, so the connection that a module opens at its top must serve them all."""
+    usual = sqlite3.connect
+    if sqlite3.threadsafety == 3:  # SQLite does its own locking, as it does in nearly every build.
+        sqlite3.connect = partial(usual, check_same_thread=False)  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        sqlite3.connect = usual
+
+
+def _tools_module(file: Path) -> Path | None:
+    """For a package that has no tools at its top, the module in it that is called `tools`."""
+    places = [file.with_name("tools.py"), file.with_name("tools") / "__init__.py"] if file.stem == "__init__" else []
+    return next((place for place in places if place.is_file()), None)
 
 
 def _tools_of(module: ModuleType) -> tuple[list[Tool], list[Refusal]]:

@@ -13,6 +13,7 @@ from typing import NoReturn
 ADVICE = 'Move it under `if __name__ == "__main__":`.'
 MAKES_AGENT = re.compile(r"(\w+\.)*(Agent|AgentExecutor|(create|initialize)_\w*agent)")
 RUNS_AGENT = re.compile(r"\.(a?invoke|a?stream|a?run|ask|(ask|invoke|stream)_async)$")
+UNNAMED = "Agent(...)"  # an agent that is run where it is made
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 
 
@@ -28,7 +29,8 @@ def cut_before_agent_runs(module: ast.Module) -> int | None:
         if MAKES_AGENT.fullmatch(ast.unparse(node.value.func))
         for target in node.targets
     }
-    for place, statement in enumerate(module.body if runners else []):
+    runners.add(UNNAMED)
+    for place, statement in enumerate(module.body):
         if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
             if any(runners.intersection(_called(inner)) for inner in statement.body):
                 runners.add(statement.name)
@@ -43,7 +45,8 @@ def _called(node: ast.AST) -> Iterator[str]:
     if isinstance(node, DEFINITIONS) or (isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)):
         return
     if isinstance(node, ast.Call):
-        yield RUNS_AGENT.sub("", ast.unparse(node.func))
+        name = RUNS_AGENT.sub("", ast.unparse(node.func))
+        yield UNNAMED if name.endswith(")") and MAKES_AGENT.fullmatch(name.partition("(")[0]) else name
     for child in ast.iter_child_nodes(node):
         yield from _called(child)
 

@@ -38,6 +38,7 @@ UNRUN = {
     "switched off": "You switched this tool off, so the call did not run.",
     "not started": "Stopped before it ran.",
     "unfinished": "Stopped before it finished; it may have had an effect.",
+    "no answer": "Stopped before it answered.",
 }
 LANGUAGES = {"code": "python", "sql": "sql"}
 SHORT_ARGUMENT = 80

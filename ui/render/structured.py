@@ -31,6 +31,6 @@ def notes(turn: Turn) -> list[list[str]]:
         said.update(new)
         in_the_halt = turn.halt and reply is turn.replies[-1] and turn.halt.problem == reply.problem
         if reply.problem and is_misfit(reply) and not in_the_halt:
-            new.append(f"{reply.problem.what}.")
+            new.append(f"{reply.problem.what}, so the model is asked again.")
         after.append(new)
     return after

@@ -85,7 +85,7 @@ class Answer:
                 yield from (html.note(note, "warning") for note in notes[number])
             if reply.call_as_text and not (turn.halt and turn.halt.problem == reply.problem and reply is shown[-1]):
                 yield html.note(repairs.FAILED_CALL, "warning")  # after a Retry, the halt no longer says so
-        if turn.halt:
+        if turn.halt and not (self.path and turn.halt.reason in ("stopped", "interrupted")):  # the outermost says so
             yield html.note(turn.halt.text, TONES.get(turn.halt.reason, "plain"))
         elif live.busy and not turn.open_calls and (live.status or not (live.reply and live.reply.parts)):
             yield html.tag("p", "v-working", f"{live.status or 'Working'}…")

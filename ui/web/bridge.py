@@ -58,6 +58,8 @@ def _hear(session: Session) -> None:
             session.show_tool(name)
         case {"action": "switch-on" | "switch-off" as action, "value": str(name)} if name in session.catalog.tools:
             session.soon(session.choices.toggle, chat, name, action == "switch-on")
+        case {"action": "ask-first" | "stop-asking" as action, "value": str(name)} if name in session.catalog.tools:
+            session.soon(session.choices.set_ask_first, chat, name, action == "ask-first")
         case {"action": "save-assistant"}:
             session.open_dialog(setup_dialogs.save_assistant)
         case {"action": "copy-code"}:

@@ -10,6 +10,7 @@ from vitrina.agent.errors import Refused
 from vitrina.agent.transcript import Json
 from vitrina.ui.web.widgets import plain
 
+FORMATS: dict[object, str] = {"date": "YYYY-MM-DD", "date-time": "YYYY-MM-DD hh:mm", "time": "hh:mm"}
 LONG_TEXTS = ("code", "sql", "content", "text", "body")
 MOST_LEVELS = 6  # what lies deeper is typed as JSON
 MOST_ITEMS = 20
@@ -97,6 +98,11 @@ class Fields:
             spec["anyOf"] = [{"type": kind} for kind in spec.pop("type")]
         options = [option for option in spec.get("anyOf", ()) if option != {"type": "null"}]
         spec["nullable"] = len(options) < len(spec.get("anyOf", ()))
+        match options:
+            case [{"type": "number"}, {"type": "string"}]:  # a decimal
+                options = [{"type": "string"}]
+            case [{"type": "integer"}, {"type": "number"}]:
+                options = [{"type": "number"}]
         if len(options) == 1 and isinstance(options[0], dict):
             spec = options[0] | spec
         target = self._schema.get("$defs", {}).get(str(spec.get("$ref", "")).rpartition("/")[2])
@@ -120,7 +126,7 @@ def _single(spec: Json, path: str, required: bool, key: str) -> object:
     label = plain(f"{path} (required)" if required else path)
     default = spec.get("default")
     common: Json = {"key": key, "help": _help(spec)}
-    common["placeholder"] = "" if default in (None, "") else f"Default: {default}"
+    common["placeholder"] = FORMATS.get(spec.get("format"), "") if default in (None, "") else f"Default: {default}"
     value: object
     match spec.get("type"):
         case _ if isinstance(spec.get("enum"), list):

@@ -72,7 +72,7 @@ def copy_code(session: Session) -> None:
     equipment, choices = session.equipment(), session.choices
     first_question = next((turn.user.text for turn in turns(session.chat.entries)), "")
     script, provider = Script(equipment, first_question or QUESTION), equipment.client.provider.name
-    st.caption("This script runs the same set-up wherever Vitrina is installed. It holds no key and no attached file.")
+    st.caption("This script runs the same set-up. It holds no key and no attached file, and names your tools' folders.")
     if choices.urls.get(provider) or choices.regions.get(provider):
         script.left_out.append("The address or region that you typed is left out. Set it in the environment.")
     notes(script.left_out, "warning")

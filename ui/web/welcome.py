@@ -109,7 +109,7 @@ def _tours(session: Session) -> None:
             for place, script in enumerate(scripts().values()):
                 label = f"**{plain(script.title)} tour**  \n:small[{plain(script.about)}]"
                 begin, stands_out = session.later(_begin, session, script.question, script.name), no_model and not place
-                st.button(label, wrap=True, width=134, type="primary" if stands_out else "secondary", on_click=begin)
+                st.button(label, wrap=True, width=110, type="primary" if stands_out else "secondary", on_click=begin)
         st.caption(plain(f"{LABEL}."))
 
 

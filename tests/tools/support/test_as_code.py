@@ -110,6 +110,20 @@ def test_once_the_diff_is_applied_the_code_says_what_the_person_wrote(load, tmp_
     assert not any(lapsed(tool, config) or in_force(tool, config).keys() & wanted for tool in tools)
 
 
+def test_a_langchain_tool_made_from_a_function_is_imported_by_its_name_and_reworded(load, tmp_path, monkeypatch):
+    (folder := tmp_path / "src").mkdir()
+    monkeypatch.chdir(tmp_path)
+    (folder / "cities.py").write_text(
+        "from langchain_core.tools import StructuredTool\n"
+        "def _city(city: str) -> str:\n    return city\n"
+        'city_tool = StructuredTool.from_function(_city, name="find_city", description="Find a city")\n'
+    )
+    tools = list(load(folder / "cities.py").values())
+    assert "from cities import city_tool" in Script(Agent("openai:m", tools).equipment, "Hi").text
+    patch = Patch(tools, Config(descriptions={"find_city": "Locate one"}))
+    assert "+++ b/src/cities.py" in patch.text and 'description="Locate one")' in patch.text
+
+
 def test_the_script_carries_delegates_and_tools_that_cannot_be_imported(model, load, tmp_path):
     one = "from vitrina import tool\n\n@tool\ndef {}() -> str:\n    'Help.'\n"
     files = {"my-tools.py": "dashed", "json.py": "shadowed", "plain.py": "agent", "desk/tools.py": "packaged"}

@@ -1,14 +1,12 @@
 """Changes one description in a docstring, and leaves the rest as it was written."""
 
 import re
-from types import FunctionType
+from collections.abc import Collection
 
-import docstring_parser
-
-from vitrina.agent.tool import tool
+from vitrina.agent.docstrings import split
 
 
-def with_description(doc: str, old: str, new: str, indent: str) -> str | None:
+def with_description(doc: str, old: str, new: str, indent: str, parameters: Collection[str]) -> str | None:
     """None if the docstring does not hold `old`, or would not be read as `new`."""
     before, after = old.split("\n\n"), new.strip().split("\n\n")
     while len(before) > 1 and len(after) > 1 and before[-1] == after[-1]:  # such as a section that follows Args
@@ -21,13 +19,13 @@ def with_description(doc: str, old: str, new: str, indent: str) -> str | None:
         return None
     if "\n" in changed and "\n" not in doc:
         changed += f"\n{indent}"
-    taken_whole = doc.split() == old.split() != _description(doc).split()  # as LangChain does
-    return changed if taken_whole or _description(changed).split() == new.split() else None
+    taken_whole = doc.split() == old.split() != _description(doc, parameters).split()  # as LangChain does
+    return changed if taken_whole or _description(changed, parameters).split() == new.split() else None
 
 
-def with_parameter(doc: str, name: str, old: str, new: str, indent: str) -> str | None:
+def with_parameter(doc: str, name: str, old: str, new: str, indent: str, parameters: Collection[str]) -> str | None:
     """None if the docstring does not hold `old`, or would not be read as `new`."""
-    text, notes = " ".join(new.split()), _parameters(doc)
+    text, notes = " ".join(new.split()), split(doc, parameters)[1]
     if notes.get(name, "") != " ".join(old.split()):
         return None
     if old:
@@ -41,7 +39,7 @@ def with_parameter(doc: str, name: str, old: str, new: str, indent: str) -> str 
     else:
         entry = f":param {name}: {text}" if ":param " in doc else f"\n{indent}Args:\n{indent}    {name}: {text}"
         changed = f"{doc.rstrip()}\n{indent if ':param ' in doc else ''}{entry}\n{indent}"
-    as_wanted = _parameters(changed) == notes | {name: text} and _description(changed) == _description(doc)
+    as_wanted = split(changed, parameters) == (_description(doc, parameters), notes | {name: text})
     return changed if as_wanted else None
 
 
@@ -54,12 +52,5 @@ def _indented(text: str, indent: str) -> str:
     return re.sub(r"\n(?=.)", f"\n{indent}", text.strip())
 
 
-def _description(doc: str) -> str:
-    """What `@tool` makes of this docstring."""
-    function = FunctionType((lambda: None).__code__, {}, "example")
-    function.__doc__ = doc
-    return tool(function).description
-
-
-def _parameters(doc: str) -> dict[str, str]:
-    return {each.arg_name: " ".join((each.description or "").split()) for each in docstring_parser.parse(doc).params}
+def _description(doc: str, parameters: Collection[str]) -> str:
+    return split(doc, parameters)[0]

@@ -3,13 +3,15 @@
 import inspect
 import keyword
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from vitrina.agent.agent import Agent
 from vitrina.agent.tool import Tool
+from vitrina.agent.tool import tool as make_tool
+from vitrina.tools.support import discovery
 
 
 @dataclass(frozen=True)
@@ -41,25 +43,34 @@ def import_of(tool: Tool) -> Import | None:
     function = inspect.unwrap(tool.function)
     if not (inspect.isfunction(function) and (file := function.__globals__.get("__file__"))):
         return None
-    value = function.__globals__.get(function.__name__)
-    remade = None if value is None else _as_agent_takes(value)
-    if not remade or _behaviour(remade) != _behaviour(tool):
+    for name in _names_for(function):
+        if (remade := _as_agent_takes(function.__globals__.get(name))) and _behaviour(remade) == _behaviour(tool):
+            break
+    else:
         return None
     module, folder = _place(Path(file), function.__globals__["__name__"])
     in_a_package = "." in module or Path(file).stem == "__init__"
     relative_imports_fail = function.__globals__.get("__package__") and not in_a_package
     if relative_imports_fail or not _is_importable(module, folder):
         return None
-    return Import(module, function.__name__, remade.confirm, None if is_installed(folder) else folder)
+    return Import(module, name, remade.confirm, None if is_installed(folder) else folder)
 
 
 def _module_name(tool: Tool) -> str:
     return getattr(tool.function, "__module__", "") or ""
 
 
+def _names_for(function: Any) -> Iterator[str]:
+    """The function's name, and those of the tools that its module makes from it."""
+    yield function.__name__
+    for name, value in function.__globals__.items():
+        if discovery.is_tool(value) and discovery.source_of(value) is function:
+            yield name
+
+
 def _as_agent_takes(value: Any) -> Tool | None:
     try:
-        return Agent("tour:", [value]).equipment.tools[0]
+        return None if value is None else make_tool(value)
     except Exception:  # the name may have been given to anything since
         return None
 

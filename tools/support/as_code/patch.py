@@ -32,7 +32,9 @@ class Patch:
                 if not (theirs and self._reword(tool, key, text)):
                     self.left_out.append(key)
         changed = {path: source for path, source in self._sources.items() if source.now != source.original}
-        self.folder = Path(os.path.commonpath([path.parent for path in changed])) if changed else Path()
+        self.folder = Path.cwd().resolve()  # where the app was started, which is most likely their project
+        if not all(path.is_relative_to(self.folder) for path in changed):
+            self.folder = Path(os.path.commonpath([path.parent for path in changed]))
         self.text = "".join(source.diff(path.relative_to(self.folder).as_posix()) for path, source in changed.items())
 
     def _reword(self, tool: Tool, key: str, new: str) -> bool:
@@ -77,7 +79,11 @@ class _Source:
             holder = "" if parameter else code.co_qualname.rpartition(".")[0].rpartition(".")[2]
             return self._replace_string(self._assignments(parameter or "description", holder), old, new)
         if not parameter:
-            return self._replace_string(node.decorator_list, old, new) or self._reword_docstring(node, "", old, new)
+            return (
+                self._replace_string(node.decorator_list, old, new)
+                or self._replace_string(self._calls_with(node.name), old, new)
+                or self._reword_docstring(node, "", old, new)
+            )
         return (
             self._replace_string(_declaration(node.args, parameter), old, new)
             or self._reword_docstring(node, parameter, old, new)
@@ -95,6 +101,14 @@ class _Source:
 
     def _functions(self) -> list[Function]:
         return [node for node in ast.walk(self._tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+
+    def _calls_with(self, function: str) -> Iterator[ast.AST]:
+        """The `description=` of each call that takes this function, as `StructuredTool.from_function` does."""
+        for node in ast.walk(self._tree):
+            if isinstance(node, ast.Call):
+                given = [*node.args, *(keyword.value for keyword in node.keywords)]
+                if any(isinstance(each, ast.Name) and each.id == function for each in given):
+                    yield from (keyword for keyword in node.keywords if keyword.arg == "description")
 
     def _assignments(self, name: str, holder: str = "") -> Iterator[ast.AST]:
         """What classes assign to this name. With a `holder`, only the class that is called so."""
@@ -117,10 +131,14 @@ class _Source:
         indent = self._indent(first)
         if len(indent) != first.col_offset or (doc is None and hasattr(first, "decorator_list")):
             return False  # the body does not start its line
+        names = [node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)]
+        usual = function.name.replace("_", " ")  # the description of a tool that has no docstring
         if parameter:
-            changed = docstrings.with_parameter(doc or function.name.replace("_", " "), parameter, old, new, indent)
+            changed = docstrings.with_parameter(doc or usual, parameter, old, new, indent, names)
+        elif doc or old in (usual, function.name):
+            changed = docstrings.with_description(doc or "", old, new, indent, names)
         else:
-            changed = docstrings.with_description(doc or "", old, new, indent)
+            return False
         if changed is not None:
             self._replace(
                 first, literals.docstring(changed) + (f"\n{indent}" if doc is None else ""), insert=doc is None
