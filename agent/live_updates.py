@@ -9,6 +9,7 @@ from time import monotonic
 
 from vitrina.agent.activity import Activity
 from vitrina.agent.chat import Chat, busy_chats
+from vitrina.agent.conversation import Conversation
 from vitrina.agent.retries import RetryingModel
 from vitrina.agent.run import Run
 from vitrina.agent.transcript import Reply, Result, Turn
@@ -38,14 +39,14 @@ def snapshot(chat: Chat) -> tuple[Turn, Live]:
     if not run:
         turn = chat.turn
         return turn, Live(busy and not turn.over)
-    return _snapshot(run, busy)
+    return _snapshot(chat, run, busy)
 
 
-def _snapshot(run: Run, busy: bool) -> tuple[Turn, Live]:
+def _snapshot(chat: Conversation, run: Run, busy: bool) -> tuple[Turn, Live]:
     draft, status = run.model.draft, _status(run.model)
     started = frozenset(run.scheduler.started - run.scheduler.waiting)
-    nested = {id: _snapshot(sub_run, busy) for id, sub_run in run.sub_runs.copy().items()}
-    turn = run.chat.turn  # Read last, so that a reply that ends just now is in one place or both, never in neither.
+    nested = {id: _snapshot(sub_run.chat, sub_run, busy) for id, sub_run in run.sub_runs.copy().items()}
+    turn = chat.turn  # Read last, so that a reply that ends just now is in one place or both, never in neither.
     live = Live(busy and not turn.over, started=started, activity=run.scheduler.activity.copy(), nested=nested)
     if not draft or draft.at < turn.user.at or any(reply.at == draft.at for reply in turn.replies):
         # Nothing is streaming: the draft belongs to an earlier turn, or is in this turn's transcript by now.

@@ -19,7 +19,7 @@ def test_one_click_leads_to_a_finished_tour_with_a_chart(newcomer):
     for text in ("Run a model on this computer", "Download the model (1.28 GB)", "Paste a key"):
         tab.sees(text)
     tours = tab.get_by_role("button", name="tour")
-    expect(tours).to_have_count(5)
+    expect(tours).to_have_count(6)
     tours.first.click()
     tab.sees("Mathematics is the hardest")
     expect(tab.get_by_test_id("stEChartsChart")).to_contain_text("Mathematics")

@@ -17,6 +17,7 @@ from vitrina.agent.hosting.access import OWNER
 from vitrina.agent.mcp.tools import TRUSTED, make_tools
 from vitrina.agent.rewording import descriptions, in_force, lapsed
 from vitrina.tools.shop import get_order
+from vitrina.tools.support import toolfiles
 from vitrina.tools.support.as_code import literals
 from vitrina.tools.support.as_code.patch import Patch
 from vitrina.tools.support.as_code.script import Script
@@ -71,7 +72,9 @@ def load(monkeypatch):
         assert not problems
         return {tool.name: tool for tool in tools if tool.name != "read_result"}
 
-    return load
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield load
+    toolfiles.forget()
 
 
 @given(st.text() | st.text("\"'\\\n\r{"))
