@@ -68,7 +68,7 @@ class Bridge {
     this.report();
   }
 
-  // Widgets load in the browser's spare time, and a streaming answer leaves it none. So the server waits for this.
+  // Each redraw, even of Streamlit's running icon, makes the widgets begin to load again. So the stream waits for this.
   sayWhenLoaded() {
     clearTimeout(this.loading);
     if (!this.data.loading) return;

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import count, zip_longest
-from time import monotonic, sleep, thread_time
+from time import sleep, thread_time
 
 import streamlit as st
 from markupsafe import Markup
@@ -20,7 +20,6 @@ from vitrina.ui.web.tab import allow_interruption
 from vitrina.ui.web.widgets import show
 
 BLANK = Markup("<i hidden></i>")
-LOADING_FRAME_SECONDS = 2
 
 
 class Painter:
@@ -94,22 +93,21 @@ def run_ends(session: Session) -> None:
 
 def follow(session: Session, *chats: Chat) -> Iterator[None]:
     """Yield once for each frame to draw, until the chats are idle or the person clicks."""
-    painted_at = 0.0
     with closing(frames(*chats)) as changes:
         for number, changed in enumerate(changes):
             allow_interruption()
             if number and session.has_changed():
                 st.rerun()
             busy = any(chat.busy for chat in chats)
-            if session.loading and busy:  # the browser has yet to load the controls, and they come first
-                changed = monotonic() - painted_at > LOADING_FRAME_SECONDS
             if changed:
                 if session.chat in chats:
                     session.painted = session.chat.position, session.chat.busy
-                before, painted_at = thread_time(), monotonic()
+                before = thread_time()
                 with traffic.frames.turn():
                     yield
                 if session.dialog:  # its widgets do not work until the script ends
+                    return
+                if session.loading and busy:  # a slow browser loads no widget until the script ends; see bridge.js
                     return
                 if number and busy and (spent := thread_time() - before) > 0.01:
                     sleep(spent)  # a huge table must leave time for the stream
