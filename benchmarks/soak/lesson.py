@@ -8,6 +8,7 @@ from benchmarks.content import prose
 from benchmarks.soak import inputs
 from tests.browser.tool_cases import tool_cases
 from tests.scripted.model import call
+from vitrina.agent.delegation import AgentTool
 from vitrina.agent.hosting.access import Access
 from vitrina.agent.providers.tour import Script, scripts
 from vitrina.tools.catalog import catalog
@@ -62,6 +63,7 @@ def _every_tool(web):
     return [
         Task(title, steps=[step(t for t in tools if not t.confirm), step(t for t in tools if t.confirm)])
         for title, tools in catalog(Access()).groups.items()
+        if not isinstance(tools[0], AgentTool)  # the Team tour runs those
     ]
 
 
