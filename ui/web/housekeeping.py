@@ -13,7 +13,7 @@ import streamlit as st
 from streamlit import runtime
 
 from vitrina.agent.hosting import limits
-from vitrina.ui.web import memory, upload_route
+from vitrina.ui.web import downloads, memory, upload_route
 from vitrina.ui.web.tab import current_tab, every_tab, tabs
 
 ROUND_SECONDS = 2
@@ -38,6 +38,7 @@ def admit() -> None:
 @cache
 def _start() -> None:
     upload_route.take_over()
+    downloads.keep_longer()
     memory.tune()
     if sys.platform != "win32":
         import resource
