@@ -29,4 +29,5 @@ def test_a_note_shows_once_and_the_last_misfit_is_left_to_the_halt():
     misfit, note = problem("misfit", detail="why"), problem("schema in words")
     replies = [Reply("a:b", (), problem=misfit, notes=(note,)) for _ in range(3)]
     turn = last_turn([User("Hello"), *replies, Halt("fault", misfit)])
-    assert structured.notes(turn) == [[note.text, f"{misfit.what}."], [f"{misfit.what}."], []]
+    again = f"{misfit.what}, so the model is asked again."
+    assert structured.notes(turn) == [[note.text, again], [again], []]
