@@ -25,13 +25,14 @@ class Printer:
     def update(self) -> None:
         if self.quiet or not self.chat.entries:
             return
+        ended = not self.chat.busy  # read first, or the line could be ended in the middle of the last words
         turn, live = snapshot(self.chat)
         for file in turn.user.attachments:
             self._print(file.name, f"Attached {file.name}: {file.summary}")
         if any(step.scripted for step in [*turn.replies, *filter(None, [live.reply])]):
             self._print("label", f"[{LABEL}]")
         self._print_steps(turn, live)
-        if not self.chat.busy:
+        if ended:
             self._print("end", f"[{statistics(turn)}]" if turn.over else "")
             print(flush=True)
             self._last = None
