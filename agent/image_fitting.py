@@ -7,7 +7,7 @@ import base64
 import io
 from typing import Any
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from vitrina.agent.errors import ToolError
 
@@ -24,7 +24,7 @@ def run(source: str | bytes, most_bytes: int) -> dict[str, Any]:
     """
     too_large = ToolError(f"The image has over {PIXELS // 1_000_000} million pixels. Scale it down.")
     try:
-        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS) as original:
+        with _opened(source) as original:
             size = original.size
             original.draft("RGB", _fitted(original.size, SIDE))  # A JPEG can be decoded small, whatever its size.
             if original.width * original.height > PIXELS:
@@ -58,6 +58,15 @@ def run(source: str | bytes, most_bytes: int) -> dict[str, Any]:
                 data = base64.b64encode(saved.getvalue()).decode()
                 return {"media_type": f"image/{kind.lower()}", "data": data, "how": how + scaled}
         side = max(picture.size) * 3 // 4
+
+
+def _opened(source: str | bytes) -> Image.Image:
+    """Like a browser, this overlooks a wrong checksum on a PNG's metadata. Damaged pixels still fail, once read."""
+    ImageFile.LOAD_TRUNCATED_IMAGES = True
+    try:
+        return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = False
 
 
 def _fitted(size: tuple[int, int], side: int) -> tuple[int, int]:

@@ -67,3 +67,9 @@ def test_the_number_of_images_is_bounded(returning, monkeypatch):
     for value, words in [(pictures, "An image was left out"), (Output("Two.", *pictures), "first 1 of 2 images")]:
         result = returning(value)
         assert len(result.images) == 1 and words in result.text
+
+
+def test_a_png_whose_metadata_has_a_wrong_checksum_is_kept(returning):
+    png = file_of(PIL.Image.new("RGB", (3, 2)), "PNG")
+    (image,) = returning(png[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + png[33:]).displays
+    assert opened(image).size == (3, 2)
